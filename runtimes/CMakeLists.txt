@@ -1,0 +1,3 @@
+add_library(unpark INTERFACE)
+add_library(unpark::unpark ALIAS unpark)
+target_link_libraries(unpark INTERFACE Boost::headers Threads::Threads)
