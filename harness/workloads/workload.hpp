@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/measure/histogram.hpp"
+#include "harness/plan/params.hpp"
 
 namespace harness {
 
@@ -20,6 +21,7 @@ struct Workload {
     std::string summary;
     std::vector<std::string> params;  ///< The flags that apply to it, without dashes: "reply-size".
     bool touches_driver = true;       ///< When false, every Driver gives the same result.
+    Params defaults;                  ///< The values of the flags that are not given.
 };
 
 /// The registry, in the order that `unpark list` shows.
