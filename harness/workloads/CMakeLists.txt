@@ -1,1 +1,2 @@
 target_sources(unpark_harness PRIVATE workload.cpp wire/http.cpp wire/pattern.cpp)
+add_subdirectory(in_process)
