@@ -1,0 +1,1 @@
+target_sources(unpark_harness PRIVATE bare/epoll.cpp)

@@ -1,1 +1,1 @@
-target_sources(unpark_harness PRIVATE listen.cpp)
+target_sources(unpark_harness PRIVATE backend.cpp listen.cpp support.cpp)

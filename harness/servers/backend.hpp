@@ -35,16 +35,16 @@ struct Backend {
     std::string name;
     Kind kind = Kind::driver;
     std::string summary;
-    std::optional<std::string> version;  ///< Of the library that it stands on.
+    std::optional<std::string> version{};  ///< Of the library that it stands on.
     /// Why it cannot run on this machine or in this build, with the remedy.
-    std::function<std::optional<std::string>()> unavailable;
+    std::function<std::optional<std::string>()> unavailable = [] { return std::nullopt; };
     /// Why it has no counterpart for this case.
     std::function<std::optional<std::string>(const Workload&, const Params&)> unsupported;
-    std::function<std::unique_ptr<Server>(const ServerConfig&)> serve;
-    std::function<std::unique_ptr<InProcess>(const Workload&, const Params&)> in_process;
+    std::function<std::unique_ptr<Server>(const ServerConfig&)> serve{};
+    std::function<std::unique_ptr<InProcess>(const Workload&, const Params&)> in_process{};
     /// Set, in place of `serve`, for a peer that is its own executable: the arguments that start it. It
     /// finds ServerConfig::socket at descriptor 3, and ends on SIGTERM.
-    std::function<std::vector<std::string>(const ServerConfig&)> command;
+    std::function<std::vector<std::string>(const ServerConfig&)> command{};
 };
 
 /// The registry, in the order that `unpark list` shows.

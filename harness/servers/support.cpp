@@ -1,0 +1,36 @@
+#include "harness/servers/support.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "harness/servers/descriptor.hpp"
+
+namespace harness {
+
+bool is_exhaustion(int error) {
+    return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}
+
+void make_nonblocking(int descriptor) {
+    const int flags = checked(::fcntl(descriptor, F_GETFL), "fcntl");
+    checked(::fcntl(descriptor, F_SETFL, flags | O_NONBLOCK), "fcntl");
+}
+
+std::optional<std::string> Coverage::operator()(const Workload& workload, const Params& params) const {
+    const auto among = [&](const auto& names) { return std::ranges::count(names, workload.name) > 0; };
+    if (!among(network) && !among(in_process))
+        return fmt::format("it has no counterpart of {}", workload.name);
+    if (params.threads > 1 && among(one_thread_only)) {
+        return fmt::format("it runs {} on one thread only", workload.name);
+    }
+    if (params.policy != Policy::balanced && !policies) return "it has no wait policies";
+    if (workload.kind == Workload::Kind::network && params.transport == Transport::udp) {
+        if (workload.name != "echo") return "only echo runs over UDP";
+        if (!udp) return "it has no UDP server";
+    }
+    return std::nullopt;
+}
+
+}  // namespace harness
