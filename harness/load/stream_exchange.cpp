@@ -1,0 +1,74 @@
+#include "harness/load/stream_exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <cassert>
+#include <stdexcept>
+
+namespace harness::load {
+namespace {
+
+/// Smaller pieces are gathered into one write. A piece this large is written from where it lies.
+constexpr std::size_t batch_bytes = std::size_t{64} << 10U;
+
+}  // namespace
+
+StreamExchange::StreamExchange(Protocol protocol, std::size_t pipeline, ForeignSite& site)
+    : protocol_(protocol),
+      site_(site),
+      checker_(protocol == Protocol::foreign_http ? make_foreign_http_checker(site)
+                                                  : make_exact_checker(protocol)),
+      requests_(pipeline) {}
+
+void StreamExchange::add(const Request& request) {
+    assert(!requests_.full());
+    requests_.push_back(request);
+}
+
+std::string_view StreamExchange::next_write() {
+    batch_.clear();
+    if (protocol_ == Protocol::foreign_http) {
+        for (; begun_ < requests_.size(); ++begun_) batch_ += site_.request();
+        return batch_;
+    }
+    while (batch_.size() < batch_bytes && has_unwritten_bytes()) {
+        const std::string_view piece = writing_.piece().substr(0, batch_bytes - batch_.size());
+        writing_.advance(piece.size());
+        if (piece.size() == batch_bytes) return piece;
+        batch_ += piece;
+    }
+    return batch_;
+}
+
+bool StreamExchange::has_unwritten_bytes() {
+    if (!writing_.done()) return true;
+    if (begun_ == requests_.size()) return false;
+    writing_ = Message::request(protocol_, requests_[begun_++]);
+    return true;
+}
+
+std::optional<Reply> StreamExchange::take(std::string_view& bytes) {
+    if (begun_ == 0) {
+        throw std::runtime_error(fmt::format("wrong reply: {} bytes that nothing asked for", bytes.size()));
+    }
+    return settle(checker_->take(bytes, requests_.front()));
+}
+
+std::optional<Reply> StreamExchange::take_end() {
+    return begun_ == 0 ? std::nullopt : settle(checker_->take_end(requests_.front()));
+}
+
+std::optional<Reply> StreamExchange::settle(ReplyChecker::Progress progress) {
+    if (progress == ReplyChecker::Progress::incomplete) return std::nullopt;
+    const Reply reply{requests_.front(), progress == ReplyChecker::Progress::last};
+    requests_.pop_front();
+    --begun_;
+    return reply;
+}
+
+void StreamExchange::restart() {
+    begun_ = 0;
+    writing_ = {};
+}
+
+}  // namespace harness::load
