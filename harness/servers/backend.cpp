@@ -7,9 +7,16 @@
 namespace harness {
 
 std::span<const Backend> backends() {
+    // clang-format off
     static const std::vector<Backend> all{
+        peers::asio_native(),
+        peers::asio_native_uring(),
+        peers::libuv(),
+        peers::tokio(),
         peers::bare_epoll(),
+        peers::bare_uring(),
     };
+    // clang-format on
     return all;
 }
 

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "harness/servers/descriptor.hpp"
-
 namespace harness {
 
 bool is_exhaustion(int error) {
@@ -16,6 +14,10 @@ bool is_exhaustion(int error) {
 void make_nonblocking(int descriptor) {
     const int flags = checked(::fcntl(descriptor, F_GETFL), "fcntl");
     checked(::fcntl(descriptor, F_SETFL, flags | O_NONBLOCK), "fcntl");
+}
+
+Descriptor duplicate(int descriptor) {
+    return Descriptor(checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "fcntl"));
 }
 
 std::optional<std::string> Coverage::operator()(const Workload& workload, const Params& params) const {

@@ -7,12 +7,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "harness/servers/backend.hpp"
+#include "harness/servers/descriptor.hpp"
 
 namespace harness {
 
@@ -23,6 +22,9 @@ inline constexpr std::chrono::milliseconds accept_pause{20};
 bool is_exhaustion(int error);
 
 void make_nonblocking(int descriptor);
+
+/// For a library that closes what it is given.
+Descriptor duplicate(int descriptor);
 
 /// A count that one thread raises, without a locked instruction, and that any thread reads.
 class Tally {
@@ -44,26 +46,6 @@ struct Coverage {
 
     std::optional<std::string> operator()(const Workload& workload, const Params& params) const;
 };
-
-/// Sums the `turns` and `syscalls` of a server's loops.
-template <class Loops>
-LoopCounts add_up(const Loops& loops) {
-    LoopCounts total{0, 0};
-    for (const auto& loop : loops) {
-        *total.loop_turns += loop.turns.get();
-        *total.syscalls += loop.syscalls.get();
-    }
-    return total;
-}
-
-/// A thread in `loop.run()`. Destroying it calls `loop.stop()`, from whichever thread, and joins.
-template <class Loop>
-std::jthread run_until_stopped(Loop& loop) {
-    return std::jthread([&loop](const std::stop_token& token) {
-        const std::stop_callback on_stop(token, [&loop] { loop.stop(); });
-        loop.run();
-    });
-}
 
 /// A Backend::serve.
 template <class Kind>

@@ -8,8 +8,8 @@
 #include <deque>
 #include <list>
 #include <mutex>
-#include <thread>
 
+#include "harness/peers/loop_server.hpp"
 #include "harness/peers/peers.hpp"
 #include "harness/servers/descriptor.hpp"
 #include "harness/servers/support.hpp"
@@ -30,17 +30,22 @@ struct Connection {
     std::list<Connection>::iterator place;
 };
 
-/// One thread and its epoll. The first loop also accepts, and deals the connections out in turn.
+/// One thread and its epoll.
 class Loop {
 public:
     Loop(std::deque<Loop>& loops, Service service) : loops_(loops), service_(service) {
         control(EPOLL_CTL_ADD, stop_.get(), EPOLLIN, &stop_);
     }
 
-    void listen(int socket, Transport transport) {
+    void accept_on(int socket, Transport) {
         listener_ = socket;
-        datagrams_ = transport == Transport::udp;
-        control(EPOLL_CTL_ADD, listener_, datagrams_ ? EPOLLIN | EPOLLEXCLUSIVE : EPOLLIN, &listener_);
+        control(EPOLL_CTL_ADD, listener_, EPOLLIN, &listener_);
+    }
+
+    void echo_on(int socket) {
+        listener_ = socket;
+        datagrams_ = true;
+        control(EPOLL_CTL_ADD, listener_, EPOLLIN | EPOLLEXCLUSIVE, &listener_);
     }
 
     void run() {
@@ -167,26 +172,6 @@ private:
     std::list<Connection> connections_;
 };
 
-class BareEpollServer final : public Server {
-public:
-    explicit BareEpollServer(const ServerConfig& config) : socket_(config.socket) {
-        make_nonblocking(socket_.get());
-        for (std::size_t index = 0; index < config.params.threads; ++index) {
-            Loop& loop = loops_.emplace_back(loops_, Service::of(config.workload, config.params));
-            const Transport transport = config.params.transport;
-            if (index == 0 || transport == Transport::udp) loop.listen(socket_.get(), transport);
-        }
-        for (Loop& loop : loops_) threads_.push_back(run_until_stopped(loop));
-    }
-
-    [[nodiscard]] LoopCounts counts() const override { return add_up(loops_); }
-
-private:
-    Descriptor socket_;
-    std::deque<Loop> loops_;
-    std::vector<std::jthread> threads_;
-};
-
 }  // namespace
 
 Backend bare_epoll() {
@@ -194,7 +179,7 @@ Backend bare_epoll() {
             .kind = Backend::Kind::floor,
             .summary = "the least code that serves on epoll, with no runtime",
             .unsupported = Coverage{.udp = true},
-            .serve = start<BareEpollServer>};
+            .serve = start<LoopServer<Loop>>};
 }
 
 }  // namespace harness::peers
