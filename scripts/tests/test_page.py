@@ -60,7 +60,7 @@ def test_verdicts_come_first_and_every_link_leads_somewhere(browser):
 def test_a_verdict_has_its_ratio_and_interval(browser):
     first = next(made_up.comparisons(made_up.grid([{"connections": 1}], ["asio", "epoll"])))
     assert each(browser, "#verdicts h4")[0] == "1 connection: against asio · old"
-    assert each(browser, "#verdicts td")[0] == "{median:.2f}× {verdict}\n{low:.2f}–{high:.2f}".format(
+    assert each(browser, "#verdicts td")[0] == "{median:.2f}× ({low:.2f}–{high:.2f})\n{verdict}".format(
         verdict=first["verdict"], **first["ratio"])
 
 

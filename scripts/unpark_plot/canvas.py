@@ -34,7 +34,8 @@ def apply_settings() -> None:
         "xtick.labelsize": TEXT_SIZE - 1, "ytick.labelsize": TEXT_SIZE - 1,
         "xtick.bottom": False, "ytick.left": False, "grid.color": GRID, "axes.axisbelow": True,
         "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": "#9a9a9a",
-        "hatch.linewidth": 1.2,
+        "hatch.linewidth": 1.2, "text.hinting": "no_hinting",
+        "axes.titley": 1,  # A fixed place for the unused title saves measuring every mark.
     })
     # A character that no font has shows as a box in the PNG. The SVG leaves it to the viewer's fonts.
     warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -98,6 +99,8 @@ class Canvas:
 
     def plot(self, left: float, right: float, height: float) -> Any:
         axes = self.figure.add_axes((0, 0, 1, 1))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_label_coords(0, 0)  # These labels are unused, and finding them a place is slow.
         self._plots.append((axes, left, right, self.bottom, height))
         self.bottom += height
         return axes
