@@ -106,10 +106,10 @@ private:
     }
 
     void receive_datagram() {
-        const auto space = asio::buffer(datagram_.space().data(), buffer_bytes);
+        const asio::mutable_buffer space(datagram_.space().data(), buffer_bytes);
         datagrams_.async_receive_from(space, sender_, [this, space](error_code error, std::size_t count) {
             if (error) return receive_datagram();
-            datagrams_.async_send_to(asio::buffer(space, count), sender_,
+            datagrams_.async_send_to(asio::buffer(space.data(), count), sender_,
                                      [this](error_code, std::size_t) { receive_datagram(); });
         });
     }
