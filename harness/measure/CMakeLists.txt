@@ -1,1 +1,1 @@
-target_sources(unpark_harness PRIVATE histogram.cpp)
+target_sources(unpark_harness PRIVATE histogram.cpp statistics.cpp proc.cpp syscall_counter.cpp meter.cpp)

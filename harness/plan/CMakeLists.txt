@@ -1,0 +1,1 @@
+target_sources(unpark_harness PRIVATE units.cpp values.cpp options.cpp checks.cpp cases.cpp groups.cpp plan.cpp)

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -14,6 +15,15 @@ template <class Result>
 Result checked(Result result, const char* what) {
     if (result < 0) throw std::system_error(errno, std::generic_category(), what);
     return result;
+}
+
+/// Writes every byte to a blocking descriptor, or throws.
+inline void write_all(int descriptor, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+        if (written < 0 && errno == EINTR) continue;
+        bytes.remove_prefix(static_cast<std::size_t>(checked(written, "write")));
+    }
 }
 
 /// Owns a file descriptor.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/plan/plan.hpp"
+
+namespace harness {
+
+/// Refuses combinations of values that cannot work, or that this machine's limits rule out.
+void check_case(const Workload& workload, const Setup& setup);
+
+/// Refuses anything but the name of a network workload.
+void require_network(const std::string& workload);
+
+/// Whether the option means anything to the workload.
+bool applies(const Option& option, const Workload& workload);
+
+/// Refuses a setting that means nothing to any of the workloads.
+void check_applies(const Settings& settings, const std::vector<std::string>& workloads);
+
+}  // namespace harness

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+namespace harness {
+
+using Json = nlohmann::ordered_json;
+
+/// Comments are allowed. A repeated key is an error, since one of its values would be lost. Throws
+/// InputError.
+Json parse_json(std::string_view text);
+
+/// The whole file. Throws InputError past `limit` bytes.
+std::string read_input(const std::string& path, std::size_t limit);
+
+/// On one line. Bytes that are not UTF-8, as a server's last words may be, are replaced.
+std::string compact(const Json& json);
+
+/// Indented down to `depth`, and compact below.
+std::string indented(const Json& json, std::size_t depth);
+
+}  // namespace harness
