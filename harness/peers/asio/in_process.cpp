@@ -200,40 +200,44 @@ private:
 
 class Sleep : public OnContext {
 public:
-    explicit Sleep(Clock::duration time = sleep_time) : time_(time) {}
-
     std::uint64_t run(std::uint64_t operations, Histogram& latency) override {
-        spawn(sleeper(operations, latency));
-        run_context();
+        sleep(operations, sleep_time, latency);
         return operations;
     }
 
-private:
-    virtual void record(Histogram& latency, Clock::duration late) { latency.record(late); }
+protected:
+    void sleep(std::uint64_t count, Clock::duration time, Histogram& latency) {
+        spawn(sleeper(count, time, latency));
+        run_context();
+    }
 
-    Task<> sleeper(std::uint64_t count, Histogram& latency) {
+private:
+    Task<> sleeper(std::uint64_t count, Clock::duration time, Histogram& latency) {
         for (std::uint64_t done = 0; done < count; ++done) {
-            const auto deadline = Clock::now() + time_;
+            const auto deadline = Clock::now() + time;
             timer_.expires_at(deadline);
             co_await timer_.async_wait(awaited);
-            record(latency, lateness(deadline));
+            latency.record(lateness(deadline));
         }
         context_.stop();
     }
 
-    Clock::duration time_;
     Timer timer_{executor()};
 };
 
 class Idle final : public Sleep {
 public:
-    Idle() : Sleep(idle_time) {
+    Idle() {
         acceptor_.async_wait(asio::socket_base::wait_read, [](error_code) {});
     }
 
-private:
-    void record(Histogram&, Clock::duration) override {}
+    std::uint64_t run(std::uint64_t operations, Histogram&) override {
+        Histogram unreported;
+        sleep(1, idle_length(operations), unreported);
+        return operations;
+    }
 
+private:
     asio::basic_socket_acceptor<asio::ip::tcp, Executor> acceptor_{executor(),
                                                                    {asio::ip::address_v4::loopback(), 0}};
 };

@@ -206,14 +206,14 @@ public:
     }
 
     std::uint64_t run(std::uint64_t operations, Histogram&) override {
-        for (std::uint64_t done = 0; done < operations; ++done) {
-            // libuv's clock counts whole milliseconds, so a timer can be early by part of one.
-            for (const auto deadline = Clock::now() + idle_time; Clock::now() < deadline;) {
-                uv_update_time(loop_.get());
-                uv_timer_start(
-                    &timer_, [](uv_timer_t* timer) { uv_stop(timer->loop); }, idle_time.count(), 0);
-                loop_.run();
-            }
+        // libuv's clock counts whole milliseconds, so a timer can be early by part of one.
+        for (const auto deadline = Clock::now() + idle_length(operations); Clock::now() < deadline;) {
+            const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+            uv_update_time(loop_.get());
+            uv_timer_start(
+                &timer_, [](uv_timer_t* timer) { uv_stop(timer->loop); }, std::max(left, idle_time).count(),
+                0);
+            loop_.run();
         }
         return operations;
     }

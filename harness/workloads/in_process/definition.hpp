@@ -140,8 +140,12 @@ private:
     int descriptor_ = -1;
 };
 
-// idle: while a task waits to accept on a loopback port that nobody connects to, a run is one sleep of
-// idle_time for each operation, checked by lateness().
+// idle: while a task waits to accept on a loopback port that nobody connects to, a run is a single
+// sleep of idle_length(), checked by lateness(). Any wakeup but its end is waste.
 inline constexpr std::chrono::milliseconds idle_time{1};
+
+constexpr Clock::duration idle_length(std::uint64_t operations) {
+    return idle_time * static_cast<std::int64_t>(operations);
+}
 
 }  // namespace harness::definition

@@ -61,7 +61,7 @@ impl Workload {
             Self::Sleep => sleep(operations, SLEEP_TIME, |late| latency.push(late)).await,
             Self::Pool => pool(groups(operations, 1)).await,
             Self::File(readers) => read_file(readers, groups(operations, FILE_READERS)).await,
-            Self::Idle => sleep(operations, IDLE_TIME, drop).await,
+            Self::Idle => sleep(1, IDLE_TIME.mul_f64(operations as f64), drop).await.map(|_| operations),
         }
     }
 }
