@@ -33,7 +33,7 @@ void fill_window(InProcess& work, double per_second, Seconds window, Round& roun
     constexpr double full_enough = 0.8;
     const auto start = Clock::now();
     while (round.window < full_enough * window) {
-        const double batch = std::max(1.0, per_second * (window - round.window).count());
+        const double batch = std::max(1.0, per_second * Seconds(window - round.window).count());
         round.completed += work.run(static_cast<std::uint64_t>(batch), round.latency);
         round.window = Clock::now() - start;
         per_second = static_cast<double>(round.completed) / Seconds(round.window).count();
