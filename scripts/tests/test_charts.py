@@ -7,7 +7,7 @@ import numpy
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
-from unpark_plot import drawing, gallery, report, styles, units
+from unpark_plot import drawing, gallery, page, report, styles, units
 
 # Machado, Oliveira and Fernandes (2009): linear RGB as seen without one kind of cone.
 VISIONS = {
@@ -48,6 +48,15 @@ def test_a_policy_stands_beside_the_default_and_the_peers_in_its_back_ends_colou
     plain, policy, peer = (bar.series for bar in charts_in(sections_of(cases))["echo: throughput", ""].body.bars)
     assert (plain.label, policy.label, peer.label) == ("epoll", "epoll (efficiency, 500 µs)", "libuv")
     assert plain.style == policy.style and plain.variant != policy.variant
+
+
+def test_a_parameter_that_varies_within_a_group_splits_no_line_and_is_named_in_the_baseline(tmp_path):
+    cases = [made_up.case("epoll", {"threads": threads}, label=f"epoll threads={threads}") for threads in (1, 2)]
+    reports = report.load([made_up.write(tmp_path / "r.json", made_up.report(cases))])
+    (line,) = charts_in(gallery.sections_of(reports, 1))["echo: throughput against threads", ""].body.lines
+    assert (line.series.label, len(line.points)) == ("epoll", 2)
+    (table,) = page.verdicts_by_workload(reports)["echo"]
+    assert (table.setting, table.baseline) == ("2 threads", "epoll with 1 thread")
 
 
 def test_groups_that_did_not_run_interleaved_share_no_chart(sections_of):

@@ -130,15 +130,19 @@ def along(sweep: Sweep, key: str) -> Iterator[Chart]:
         for case in sweep.steps[step]:
             if key in case.metrics:
                 by_label.setdefault(case.label, {})[place] = case
-    if all(len(cases) < 2 for cases in by_label.values()):
+    by_label = {label: cases for label, cases in by_label.items() if len(cases) > 1}
+    if not by_label:
         return
     groups = [list(cases.values()) for cases in by_label.values()]
     lines = [Line(series, [(exactly(place), case.metrics[key]) for place, case in cases.items()])
              for cases, series in zip(by_label.values(), series_of(groups))]
     axis = STEP_AXES[sweep.axis]
     steps = Steps(f"{axis.label} (log scale)", {place: axis.format(step) for step, place in places.items()})
-    yield chart(sweep, f"{METRICS[key].name} against {axis.label}", Lines(steps, axis_of(key, groups[0][0]), lines),
-                [case for cases in groups for case in cases])
+    drawn = chart(sweep, f"{METRICS[key].name} against {axis.label}", Lines(steps, axis_of(key, groups[0][0]), lines),
+                  [case for cases in groups for case in cases])
+    if any(len({case.json.get("group") for case in cases}) > 1 for cases in groups):
+        drawn.notes.append("The steps ran at different times.")
+    yield drawn
 
 
 def of_sweep(sweep: Sweep) -> list[Chart]:

@@ -36,14 +36,21 @@ class Verdicts:
         return list(dict.fromkeys(key for row in self.rows.values() for key in row))
 
 
+def compared_labels(report: Report, comparison: Json) -> tuple[str, str]:
+    if "case" not in comparison or "baseline_case" not in comparison:
+        return comparison["backend"] + report.suffix, comparison["baseline"] + report.suffix
+    case, baseline = (report.cases[int(comparison[key])] for key in ("case", "baseline_case"))
+    # A baseline of another setting, such as fewer threads, has to say so.
+    others = {key: baseline.params.get(key, params.IMPLIED.get(key, "none"))
+              for key in case.params | baseline.params if case.params.get(key) != baseline.params.get(key)}
+    return case.label, baseline.label + (f" with {params.describe(others)}" if others else "")
+
+
 def verdicts_by_workload(reports: list[Report]) -> dict[str, list[Verdicts]]:
     tables: dict[str, dict[Hashable, Verdicts]] = defaultdict(dict)
     for report in reports:
         for comparison in report.json["comparisons"]:
-            label, baseline = (
-                report.cases[int(comparison[index])].label if index in comparison
-                else comparison[name] + (f" · {report.name}" if len(reports) > 1 else "")
-                for index, name in (("case", "backend"), ("baseline_case", "baseline")))
+            label, baseline = compared_labels(report, comparison)
             setting = params.describe(params.of_setting(comparison["params"]))
             key = setting, baseline, comparison.get("baseline_case")
             table = tables[units.text(comparison["workload"])].setdefault(key, Verdicts(setting, baseline))

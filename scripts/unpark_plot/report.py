@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 import os
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,6 +62,7 @@ class Case:
 @dataclass(frozen=True)
 class Report:
     name: str
+    suffix: str  # Ends its labels, to tell them from those of other reports.
     cases: list[Case]
     json: Json
 
@@ -69,15 +71,20 @@ def estimate(value: Json) -> Estimate:
     return Estimate(value["median"], value["low"], value["high"])
 
 
-def read_case(report: int, name: str, case: Json) -> Case:
-    label = case.get("label", case["backend"])
-    # The runner leaves out of a label what the whole group shares, but here a policy never names a setting.
-    if (policy := params.describe_policy(case["params"])) and "policy=" not in label:
-        label += f" ({policy})"
+def series_label(case: Json) -> str:
+    """A report's label holds what varies in its group. A chart's must stay the same from group to group."""
+    label: str = case.get("label", case["backend"])
+    for key in case["params"]:
+        label = re.sub(rf" {re.escape(key)}=\S+", "", label)
+    policy = params.describe_policy(case["params"])
+    return f"{label} ({policy})" if policy else label
+
+
+def read_case(report: int, suffix: str, case: Json) -> Case:
     known = schema()["$defs"]["case"]["properties"]["metrics"]["properties"]
     metrics = {key: estimate(value) for key, value in case["metrics"].items() if value and key in known}
     return Case(report, units.text(case["workload"]), case["backend"],
-                units.text(f"{label} · {name}" if name else label), params.of_setting(case["params"]),
+                units.text(series_label(case) + suffix), params.of_setting(case["params"]),
                 metrics if case["status"] == "ok" else {}, case)
 
 
@@ -146,6 +153,7 @@ def load(paths: Sequence[Path]) -> list[Report]:
     for place, (path, name) in enumerate(zip(paths, short_names(paths))):
         document = parse(path)
         check(path, document)
-        cases = [read_case(place, name if len(paths) > 1 else "", case) for case in document["cases"]]
-        reports.append(Report(units.text(name), cases, document))
+        suffix = f" · {name}" if len(paths) > 1 else ""
+        cases = [read_case(place, suffix, case) for case in document["cases"]]
+        reports.append(Report(units.text(name), suffix, cases, document))
     return reports
