@@ -102,6 +102,7 @@ void deliver(const Report& report, const std::optional<OutputFile>& output) {
 }
 
 int carry_out(const Plan& plan, const Arguments& arguments) {
+    check_machine(plan);
     const std::optional<Gate> gate = arguments.gate();
     const std::optional<OutputFile> output = open_output(arguments, plan);
     for (const std::string& warning : plan.warnings) complain(warning);

@@ -91,14 +91,14 @@ std::vector<int> allowed_cpus() {
     CPU_ZERO(&set);
     ::sched_getaffinity(0, sizeof set, &set);
     std::vector<int> cpus;
+    std::vector<int> second_threads;
     for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-        if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
-    }
-    std::ranges::stable_partition(cpus, [](int cpu) {
+        if (!CPU_ISSET(cpu, &set)) continue;
         const auto first =
             read_number(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
-        return !first || static_cast<int>(*first) == cpu;
-    });
+        (!first || static_cast<int>(*first) == cpu ? cpus : second_threads).push_back(cpu);
+    }
+    cpus.insert(cpus.end(), second_threads.begin(), second_threads.end());
     return cpus;
 }
 

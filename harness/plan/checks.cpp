@@ -13,7 +13,7 @@
 namespace harness {
 namespace {
 
-void check_machine(const Params& params) {
+void check_sockets(const Params& params) {
     const std::size_t sockets = params.connections + params.idle;
     constexpr std::size_t spare_descriptors = 64;
     rlimit files{};
@@ -57,8 +57,15 @@ void check_case(const Workload& workload, const Setup& setup) {
         throw InputError("{} generator threads need at least as many connections, not {}", senders,
                          params.connections);
     }
-    // A launcher may lead to a machine with other limits.
-    if (method.server_via.empty() && method.client_via.empty()) check_machine(params);
+}
+
+void check_machine(const Plan& plan) {
+    for (const Group& group : plan.groups) {
+        // A launcher may lead to a machine with other limits.
+        if (!group.is_network() || !group.method.server_via.empty() || !group.method.client_via.empty())
+            continue;
+        for (const Case& one : group.cases) check_sockets(one.params);
+    }
 }
 
 void require_network(const std::string& workload) {

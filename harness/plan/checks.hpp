@@ -4,8 +4,11 @@
 
 namespace harness {
 
-/// Refuses combinations of values that cannot work, or that this machine's limits rule out.
+/// Refuses combinations of values that cannot work.
 void check_case(const Workload& workload, const Setup& setup);
+
+/// Refuses more connections than this machine has descriptors or ports for.
+void check_machine(const Plan& plan);
 
 /// Refuses anything but the name of a network workload.
 void require_network(const std::string& workload);

@@ -23,7 +23,7 @@ Names get(const Settings& settings, const std::string& name) {
 /// Workloads among the flags choose from an entry's own. An entry without any takes theirs, or the servers'.
 Names workloads_of(const Suite& suite, const Settings& entry, const Settings& flags) {
     Names own = get(entry, "workload");
-    const Names asked = get(flags, "workload");
+    Names asked = get(flags, "workload");
     if (!own.empty()) {
         std::erase_if(
             own, [&](const auto& name) { return !asked.empty() && std::ranges::count(asked, name) == 0; });

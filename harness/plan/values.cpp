@@ -67,7 +67,7 @@ ServiceTime parse_service_time(std::string_view text) {
 }
 
 std::string text_of(const ServiceTime& time) {
-    const std::string common = exact_duration(time.time);
+    std::string common = exact_duration(time.time);
     if (time.shape == ServiceTime::Shape::fixed) return common;
     if (time.shape == ServiceTime::Shape::exponential) return std::string(exponential_prefix) + common;
     return fmt::format("{}@{:g}+{}@{:g}", common, 100 * (1 - time.slow_share), exact_duration(time.slow),

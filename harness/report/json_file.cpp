@@ -43,7 +43,9 @@ public:
                      const Json::exception& error) override {
         constexpr std::size_t longest = 240;
         const std::string_view text = error.what();
-        throw InputError("not valid JSON:{}", text.substr(text.find(']') + 1, longest));
+        const bool closes_early = text.find("unexpected '}'") != text.find("unexpected ']'");
+        throw InputError("not valid JSON:{}{}", text.substr(text.find(']') + 1, longest),
+                         closes_early ? " (a comma too many?)" : "");
     }
 
 private:

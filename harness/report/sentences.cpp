@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "harness/plan/units.hpp"
+#include "harness/report/comparisons.hpp"
 #include "harness/report/flags.hpp"
-#include "harness/report/metrics.hpp"
 
 namespace harness {
 namespace {
@@ -31,20 +31,31 @@ std::string outcome_phrase(Verdict verdict, const std::vector<std::string>& name
     return join(names) + " " + (names.size() == 1 ? one : many).at(static_cast<std::size_t>(verdict));
 }
 
-/// One sentence for each group, about its first baseline. The tables have the others.
+/// For each case, its headline comparison against the hardest of its baselines, so that no win over one peer
+/// hides a loss to another. Baselines of another kind than the first, such as floors, are left to the tables.
+std::map<std::size_t, const Comparison*> hardest_comparisons(const Report& report) {
+    std::map<std::size_t, const Comparison*> hardest;
+    std::set<std::size_t> rivals;
+    for (const Comparison& one : report.comparisons) {
+        if (one.metric != headline(report.cases[one.case_index]).first) continue;
+        if (one.backend != one.baseline) rivals.insert(one.baseline_index);
+        const Comparison*& best = hardest.try_emplace(one.case_index, &one).first->second;
+        const bool same_kind =
+            report.cases[one.baseline_index].kind == report.cases[best->baseline_index].kind;
+        if (same_kind && one.backend != one.baseline && slowdown_of(one).median > slowdown_of(*best).median)
+            best = &one;
+    }
+    std::erase_if(hardest, [&](const auto& entry) {
+        return rivals.contains(entry.first) || entry.second->reason.value_or("").starts_with("flagged");
+    });
+    return hardest;
+}
+
 void add_verdicts(const Report& report, Sentences& sentences) {
     std::map<std::size_t, std::map<Verdict, std::vector<std::string>>> by_baseline;
-    std::map<std::size_t, std::size_t> baseline_of_group;
-    for (const Comparison& comparison : report.comparisons) {
-        const CaseResult& subject = report.cases[comparison.case_index];
-        if (comparison.metric != headline(subject).first ||
-            comparison.reason.value_or("").starts_with("flagged"))
-            continue;
-        if (baseline_of_group.try_emplace(subject.group, comparison.baseline_index).first->second !=
-            comparison.baseline_index)
-            continue;
-        by_baseline[comparison.baseline_index][comparison.verdict].push_back(
-            fmt::format("{} ({})", subject.label, times(comparison.ratio.median)));
+    for (const auto& [index, comparison] : hardest_comparisons(report)) {
+        by_baseline[comparison->baseline_index][comparison->verdict].push_back(
+            fmt::format("{} ({})", report.cases[index].label, times(comparison->ratio.median)));
     }
     for (const auto& [index, outcomes] : by_baseline) {
         const CaseResult& baseline = report.cases[index];

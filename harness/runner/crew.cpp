@@ -58,11 +58,12 @@ void read_output(Crew::Child& child) {
 
 Crew::~Crew() {
     // Generators come last and go first, so that none sees its server vanish.
-    for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
-        child->input = {};
-        ending_of(child->process, time_to_leave);
-        ::kill(-child->process, SIGKILL);
-        ::waitpid(child->process, nullptr, 0);
+    for (; !children_.empty(); children_.pop_back()) {
+        Child& child = children_.back();
+        child.input = {};
+        ending_of(child.process, time_to_leave);
+        ::kill(-child.process, SIGKILL);
+        ::waitpid(child.process, nullptr, 0);
     }
 }
 

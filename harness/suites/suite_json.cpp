@@ -19,7 +19,10 @@ using Names = std::vector<std::string>;
 /// A value as it would be typed after its flag.
 std::string text_of(const Json& value) {
     expect(value.is_string() || value.is_number(), "text or a number", value);
-    return value.is_string() ? value.get<std::string>() : compact(value);
+    std::string text = value.is_string() ? value.get<std::string>() : compact(value);
+    if (text.find('\0') != std::string::npos)
+        throw InputError("a text holds a zero byte, where a command would end it");
+    return text;
 }
 
 Names texts_of(const Json& value) {
