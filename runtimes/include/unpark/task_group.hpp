@@ -1,0 +1,60 @@
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <functional>
+#include <mutex>
+#include <span>
+
+#include "unpark/spawn.hpp"
+
+namespace unpark {
+
+/// Tasks that end before the scope that started them does. The first exception cancels the rest and is thrown
+/// from that scope; so does a cancel of the task that waits there. See with_task_group().
+class TaskGroup final : detail::Wait {
+public:
+    TaskGroup(const TaskGroup&) = delete;
+    TaskGroup& operator=(const TaskGroup&) = delete;
+
+    /// From any task of the group. A finished child costs no memory.
+    void spawn(Task<> task) { add(task, nullptr); }
+    /// Cancels every task of the group, those spawned later too. The scope then ends normally.
+    void cancel();
+
+    /// What the combinators are built from. Runs `tasks` on one worker, and waits for them.
+    static Task<> run_together(std::span<Task<>> tasks, bool until_first);
+    static Task<> run_body(std::function<Task<>(TaskGroup&)> body);
+
+private:
+    struct Child;
+    struct AllEnded;
+    using Hook = boost::intrusive::list_base_hook<>;
+    struct Link : Hook {};
+
+    TaskGroup() = default;
+    void add(Task<>& task, detail::Worker* home);
+    void remove(Child& child);
+    void cancel_locked();
+    void interrupt(detail::Interruption why) override;
+
+    std::mutex mutex_;
+    boost::intrusive::list<Link, boost::intrusive::constant_time_size<false>> children_;
+    detail::TaskHeader* parent_ = nullptr;
+    std::exception_ptr failure_;
+    bool until_first_ = false;
+    bool cancelled_ = false;
+    bool interrupted_ = false;
+    bool unwound_ = false;  ///< A child ended with Cancelled.
+    bool used_socket_ = false;
+};
+
+/// Runs `body(group, args...)`, which returns Task<>, as a group's first task, and waits for all its tasks.
+/// The body may end before its children, so what they borrow belongs outside it.
+template <class Body, class... Args>
+Task<> with_task_group(Body&& body, Args&&... args) {
+    detail::reject_fragile_temporary<Body>();
+    return TaskGroup::run_body([body = std::forward<Body>(body), ... args = std::forward<Args>(args)](
+                                   TaskGroup& group) mutable { return std::invoke(body, group, args...); });
+}
+
+}  // namespace unpark

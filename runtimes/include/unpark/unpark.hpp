@@ -1,0 +1,15 @@
+#pragma once
+
+// Everything but unpark/asio.hpp, which is slow to compile.
+
+#include "unpark/blocking.hpp"
+#include "unpark/combinators.hpp"
+#include "unpark/file.hpp"
+#include "unpark/parker.hpp"
+#include "unpark/runtime.hpp"
+#include "unpark/spawn.hpp"
+#include "unpark/stream.hpp"
+#include "unpark/task_group.hpp"
+#include "unpark/time.hpp"
+#include "unpark/timeout.hpp"
+#include "unpark/udp.hpp"
