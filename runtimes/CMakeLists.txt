@@ -1,4 +1,24 @@
-add_library(unpark INTERFACE)
+add_library(unpark STATIC
+    core/backends.cpp core/blocking_pool.cpp core/builder.cpp core/future_wait.cpp core/loop.cpp core/pacer.cpp
+    core/parker.cpp core/pools.cpp core/result.cpp core/runtime.cpp core/scheduler.cpp core/shutdown.cpp
+    core/system_call.cpp core/task.cpp core/task_group.cpp core/thief.cpp core/time.cpp core/timer_heap.cpp
+    core/worker.cpp
+    io/address.cpp io/descriptor.cpp io/file.cpp io/listener.cpp io/operation.cpp io/request.cpp io/socket.cpp
+    io/stream.cpp io/udp.cpp
+    reactor/reactor.cpp epoll/epoll.cpp poll/poll.cpp select/select.cpp nonblocking/nonblocking.cpp
+    asio/asio_driver.cpp
+)
 add_library(unpark::unpark ALIAS unpark)
-target_include_directories(unpark INTERFACE include)
-target_link_libraries(unpark INTERFACE Boost::headers Threads::Threads)
+target_compile_features(unpark PUBLIC cxx_std_20)
+target_include_directories(unpark
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(unpark PUBLIC Boost::headers Threads::Threads)
+
+if(liburing_FOUND)
+    target_sources(unpark PRIVATE uring/buffer_ring.cpp uring/prepare.cpp uring/ring.cpp uring/uring.cpp)
+    target_link_libraries(unpark PRIVATE PkgConfig::liburing)
+else()
+    message(STATUS "liburing 2.3 or newer was not found: unpark is built without the uring back end")
+    target_sources(unpark PRIVATE uring/absent.cpp)
+endif()

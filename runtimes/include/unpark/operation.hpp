@@ -34,7 +34,7 @@ struct Operation {
         file_read,    ///< Into `data`, up to `size`, at `offset`.
         file_write,   ///< From `data`, up to `size`, at `offset`.
         file_sync,    ///< fsync.
-        file_stat,    ///< `data` is a path, or "" for the descriptor itself; `extra` is a struct statx.
+        file_stat,    ///< `data` is the path, `size` the flags of statx, and `extra` a struct statx.
         file_rename,  ///< From the path in `data` to the path in `extra`.
         file_remove,  ///< `data` is the path, and `size` the flags of unlinkat.
     };
@@ -55,7 +55,7 @@ struct Operation {
     std::uint64_t offset = 0;
     void* extra = nullptr;
     Buffer::Lease buffer;
-    std::int64_t result = 0;    ///< A count or a descriptor, or minus errno.
+    std::int64_t result = -1;   ///< A count or a descriptor, or minus errno.
     Operation* next = nullptr;  ///< For the Driver's own use, likewise.
     void (*complete)(Operation&) = nullptr;
 };

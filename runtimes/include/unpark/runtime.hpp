@@ -76,11 +76,11 @@ public:
 protected:
     explicit Handle(std::shared_ptr<detail::Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
     [[nodiscard]] detail::Scheduler& scheduler() const;
+    void inject(detail::TaskHeader& task) const;
 
     std::shared_ptr<detail::Scheduler> scheduler_;
 
 private:
-    void inject(detail::TaskHeader& task) const;
     void inject_at(std::size_t worker, detail::TaskHeader& task) const;
 };
 
@@ -114,7 +114,7 @@ public:
 
 private:
     friend class Builder;
-    using Handle::Handle;
+    explicit Runtime(std::shared_ptr<detail::Scheduler> scheduler) : Handle(std::move(scheduler)) {}
     void drive(detail::TaskHeader& task);
 };
 

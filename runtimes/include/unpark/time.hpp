@@ -101,6 +101,7 @@ private:
     std::atomic<Instant> deadline_;
     std::atomic<detail::Worker*> armed_on_ = nullptr;
     std::atomic<detail::TaskHeader*> waiter_ = nullptr;
+    std::atomic<bool> has_waiter_ = false;
 };
 
 }  // namespace unpark

@@ -31,6 +31,7 @@ public:
     [[nodiscard]] Error error() const;
 
     std::size_t transferred = 0;  ///< By a request that writes everything.
+    /// Then `size` is the total, and for a message `extra` is the end of its pieces.
     bool writes_everything = false;
 
 private:
@@ -39,13 +40,17 @@ private:
     bool begin();
     bool submit();
     bool advance();
+    bool fail(int number);
+    bool fail(Errc code);
     void interrupt(Interruption why) override;
     static void on_arrival(Message& message, Worker& worker);
     static void on_completion(Operation& operation);
 
     bool interrupted_ = false;
     bool submitted_ = false;
+    std::uint8_t refusal_ = 0;  ///< An Errc.
     Descriptor* owner_;
+    Request* next_writer_ = nullptr;
     TaskHeader* task_ = nullptr;
 };
 

@@ -145,6 +145,7 @@ inline void release(TaskHeader& task) noexcept {
     if (task.state.release()) destroy(task);
 }
 
+bool is_a_cancel(const std::exception_ptr& exception) noexcept;
 [[noreturn]] void throw_cancelled();
 [[noreturn]] void throw_usage_error(const char* what);
 /// `operation_canceled`, for an interrupted wait to return to the running task.

@@ -1,0 +1,72 @@
+#include "runtimes/core/blocking_pool.hpp"
+
+#include <pthread.h>
+
+#include "runtimes/core/scheduler.hpp"
+
+namespace unpark::detail {
+
+bool Job::start(TaskHeader& task) {
+    task_ = &task;
+    ran_ = false;
+    task.scheduler->pool.submit(*this, task);
+    return false;
+}
+
+void Job::interrupt(Interruption /*why*/) {
+    if (task_->scheduler->pool.withdraw(*this)) resume(*task_);
+}
+
+void BlockingPool::submit(Job& job, TaskHeader& task) {
+    {
+        const std::lock_guard lock(mutex_);
+        if (queue_.size() + running_ >= threads_.size() && threads_.size() < most_threads_) {
+            try {
+                threads_.emplace_back([this] { work(); });
+            } catch (const std::system_error&) {
+                if (threads_.empty()) throw;
+            }
+        }
+        park(task, job);
+        queue_.push_back(job);
+    }
+    changed_.notify_one();
+}
+
+bool BlockingPool::withdraw(Job& job) {
+    const std::lock_guard lock(mutex_);
+    if (!job.is_linked()) return false;
+    queue_.erase(queue_.iterator_to(job));
+    return true;
+}
+
+void BlockingPool::stop() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    changed_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+    threads_.clear();
+}
+
+void BlockingPool::work() {
+    ::pthread_setname_np(::pthread_self(), "unpark-pool");
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+        if (queue_.empty()) return;
+        Job& job = queue_.front();
+        queue_.pop_front();
+        ++running_;
+        lock.unlock();
+        job.run();
+        job.ran_ = true;
+        // Counted as free before the task can submit again, or each job might start another thread.
+        --running_;
+        resume(*job.task_, WakeCause::pool);
+        lock.lock();
+    }
+}
+
+}  // namespace unpark::detail

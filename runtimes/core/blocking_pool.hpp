@@ -1,0 +1,38 @@
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "unpark/blocking.hpp"
+
+namespace unpark::detail {
+
+/// A runtime's threads for work that blocks. They start on demand, up to a bound, and stay until shutdown:
+/// retiring one would take a wakeup in an idle runtime.
+class BlockingPool {
+public:
+    explicit BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {}
+
+    /// Parks the running task until the job has run. Throws if there is no thread and none can be started.
+    void submit(Job& job, TaskHeader& task);
+    /// True if the job had not begun, and now never will.
+    bool withdraw(Job& job);
+    /// Joins the threads. No job may be left.
+    void stop();
+
+private:
+    void work();
+
+    const std::size_t most_threads_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    boost::intrusive::list<Job> queue_;
+    std::vector<std::thread> threads_;
+    std::atomic<std::size_t> running_ = 0;
+    bool stopping_ = false;
+};
+
+}  // namespace unpark::detail

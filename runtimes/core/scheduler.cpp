@@ -1,0 +1,52 @@
+#include "runtimes/core/scheduler.hpp"
+
+#include <pthread.h>
+
+#include <string>
+
+namespace unpark::detail {
+
+Worker& Scheduler::least_loaded(Worker& preferred) const {
+    const auto load = [](const Worker& worker) { return worker.sockets.load(std::memory_order_relaxed); };
+    Worker* least = &preferred;
+    for (const auto& worker : workers) {
+        if (load(*worker) < load(*least)) least = worker.get();
+    }
+    return *least;
+}
+
+Error Scheduler::start_threads() {
+    if (!options.own_threads) return {};
+    try {
+        for (const auto& worker : workers) threads_.emplace_back([this, &self = *worker] { work(self); });
+    } catch (const std::system_error& failure) {
+        return errno_error(failure.code().value());
+    }
+    return {};
+}
+
+void Scheduler::begin_work(Worker& worker) {
+    if (options.on_worker_start) options.on_worker_start(worker.index);
+    worker.driver->enter();
+}
+
+void Scheduler::work(Worker& worker) {
+    ::pthread_setname_np(::pthread_self(), ("unpark-" + std::to_string(worker.index)).c_str());
+    const Worker::Entered entered(worker);
+    begin_work(worker);
+    while (worker.stage == Worker::Stage::running) worker.turn(true);
+    wind_down(worker);
+}
+
+Worker& Scheduler::claim_thread() {
+    const std::thread::id self = std::this_thread::get_id();
+    std::thread::id claimant;
+    if (claimed_by_.compare_exchange_strong(claimant, self)) {
+        begin_work(*workers.front());
+    } else if (claimant != self) {
+        throw_usage_error("a current_thread runtime runs only on the thread that ran it first");
+    }
+    return *workers.front();
+}
+
+}  // namespace unpark::detail

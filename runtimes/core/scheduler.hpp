@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <barrier>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "runtimes/core/blocking_pool.hpp"
+#include "runtimes/core/worker.hpp"
+#include "unpark/runtime.hpp"
+
+namespace unpark::detail {
+
+/// What the workers of one runtime share. Handles and bound sockets keep it, and so the workers' inboxes,
+/// alive after shutdown has destroyed the Drivers and joined the threads.
+class Scheduler : public std::enable_shared_from_this<Scheduler> {
+public:
+    explicit Scheduler(Options settings) : options(std::move(settings)), pool(options.blocking_threads) {}
+
+    [[nodiscard]] Instant now() const {
+        return options.manual_clock ? manual_now.load(std::memory_order_relaxed) : Clock::now();
+    }
+
+    /// The worker with the fewest sockets; `preferred` if none has fewer.
+    [[nodiscard]] Worker& least_loaded(Worker& preferred) const;
+
+    /// Starts a thread for each worker, if the runtime has its own.
+    Error start_threads();
+    /// Ties a `current_thread` runtime to the calling thread, and gives its worker.
+    Worker& claim_thread();
+    void shut_down();
+    [[nodiscard]] bool is_shutting_down() const { return stopping_.load(std::memory_order_acquire); }
+
+    Options options;
+    Error fallback_reason;
+    std::vector<std::unique_ptr<Worker>> workers;
+    BlockingPool pool;
+    std::atomic<Instant> manual_now = Clock::now();
+    std::atomic<std::size_t> next_worker = 0;  ///< Spreads the tasks that come from outside.
+    Idlers idlers;
+
+private:
+    void begin_work(Worker& worker);
+    void work(Worker& worker);
+    void wind_down(Worker& worker);
+
+    std::atomic<bool> stopping_ = false;
+    std::atomic<std::thread::id> claimed_by_;
+    std::vector<std::thread> threads_;
+    std::optional<std::barrier<>> all_workers_;
+    std::mutex remains_mutex_;
+    std::vector<TaskHeader*> remains_;
+};
+
+}  // namespace unpark::detail

@@ -1,0 +1,126 @@
+#include "unpark/task_group.hpp"
+
+#include "runtimes/core/scheduler.hpp"
+
+namespace unpark {
+
+using detail::current;
+
+/// Holds the join handle's reference to one task of the group.
+struct TaskGroup::Child final : Link, detail::Joiner, detail::Pooled {
+    Child(TaskGroup& owner, Task<>& work) : group(owner), task(*new detail::Spawned<void>(work)) {
+        task.joiner = this;
+        task.state.watch();
+    }
+    Child(const Child&) = delete;
+    ~Child() { detail::release(task); }
+
+    void notify() override {
+        group.remove(*this);
+        delete this;
+    }
+
+    TaskGroup& group;
+    detail::TaskHeader& task;
+};
+
+struct TaskGroup::AllEnded {
+    static constexpr bool runs_when_cancelled = true;
+
+    bool start(detail::TaskHeader& task) {
+        const std::lock_guard lock(group.mutex_);
+        if (group.children_.empty()) return true;
+        group.parent_ = &task;
+        detail::park(task, group);
+        if (task.is_cancelled()) {
+            group.interrupted_ = true;
+            group.cancel_locked();
+        }
+        return false;
+    }
+
+    void finish() {
+        if (group.failure_) std::rethrow_exception(group.failure_);
+        current.task->cut_short |= group.interrupted_;
+    }
+
+    TaskGroup& group;
+};
+
+void TaskGroup::add(Task<>& task, detail::Worker* home) {
+    detail::this_worker();
+    auto* child = new Child(*this, task);
+    detail::TaskHeader& header = child->task;
+    header.home = home;
+    header.scheduler = &current.worker->scheduler;
+    {
+        const std::lock_guard lock(mutex_);
+        children_.push_back(*child);
+        if (cancelled_) detail::cancel(header);
+    }
+    detail::launch(header);
+}
+
+void TaskGroup::remove(Child& child) {
+    std::exception_ptr& exception = child.task.root().exception;
+    detail::TaskHeader* parent = nullptr;
+    {
+        const std::lock_guard lock(mutex_);
+        children_.erase(children_.iterator_to(child));
+        used_socket_ |= child.task.used_socket;
+        if (exception && detail::is_a_cancel(exception)) {
+            unwound_ = true;
+        } else if (exception && !failure_) {
+            failure_ = std::exchange(exception, nullptr);  // Later ones are reported as unjoined.
+        }
+        if (failure_ || until_first_) cancel_locked();
+        if (children_.empty()) parent = std::exchange(parent_, nullptr);
+    }
+    if (parent != nullptr) detail::resume(*parent);
+}
+
+void TaskGroup::cancel() {
+    const std::lock_guard lock(mutex_);
+    cancel_locked();
+}
+
+void TaskGroup::cancel_locked() {
+    if (std::exchange(cancelled_, true)) return;
+    for (Link& link : children_) detail::cancel(static_cast<Child&>(link).task);
+}
+
+void TaskGroup::interrupt(detail::Interruption why) {
+    const std::lock_guard lock(mutex_);
+    interrupted_ = true;
+    if (why == detail::Interruption::cancel) return cancel_locked();
+    if (parent_ != nullptr) detail::resume(*std::exchange(parent_, nullptr));
+}
+
+Task<> TaskGroup::run_together(std::span<Task<>> tasks, bool until_first) {
+    co_await detail::Checkpoint();
+    detail::TaskHeader& parent = *current.task;
+    // Chosen as for a socket's first operation, since the branches will bind their sockets where they run.
+    detail::Worker* home =
+        parent.home != nullptr ? parent.home : &parent.scheduler->least_loaded(*current.worker);
+    TaskGroup group;
+    group.until_first_ = until_first;
+    for (Task<>& task : tasks) group.add(task, home);
+    AllEnded ended{group};
+    co_await ended;
+    if (group.used_socket_) {
+        parent.used_socket = true;
+        parent.home = home;
+    }
+}
+
+Task<> TaskGroup::run_body(std::function<Task<>(TaskGroup&)> body) {
+    co_await detail::Checkpoint();
+    TaskGroup group;
+    Task<> first = body(group);
+    group.add(first, current.task->home);
+    AllEnded ended{group};
+    co_await ended;
+    if (group.interrupted_ && group.unwound_) detail::throw_cancelled();
+}
+
+}  // namespace unpark

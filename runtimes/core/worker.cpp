@@ -1,0 +1,211 @@
+// How a worker queues, runs, parks and wakes tasks.
+
+#include "runtimes/core/worker.hpp"
+
+#include "runtimes/core/pools.hpp"
+#include "runtimes/core/scheduler.hpp"
+
+namespace unpark::detail {
+namespace {
+
+/// Waits that a task may finish without suspending, before it has to let others run.
+constexpr int cooperative_budget = 128;
+/// Tasks that run between two looks at timers and I/O.
+constexpr int tasks_per_turn = 128;
+
+}  // namespace
+
+Worker::Worker(Scheduler& owner, std::size_t number, std::unique_ptr<Driver> backend)
+    : scheduler(owner),
+      index(number),
+      driver(std::move(backend)),
+      abilities(driver->abilities()),
+      thief(*this, owner.idlers),
+      offered(owner.options.workers > 1 ? owner.options.limits.run_queue : 1),
+      shares_work_(owner.options.workers > 1),
+      pacer_(owner.options.policy, owner.options.latency_budget) {
+    // Acquire: pairs with nudge(), so that the turn sees what a second, skipped nudge was about.
+    nudge_.deliver = [](Message&, Worker& self) { self.nudged_.exchange(false, std::memory_order_acq_rel); };
+}
+
+Worker::Entered::Entered(Worker& worker) : outer_(std::exchange(current, Current{.worker = &worker})) {
+    open_pools();
+}
+
+[[gnu::always_inline]] inline void Worker::run(TaskHeader& task) {
+    current.task = &task;
+    current.budget = cooperative_budget;
+    if (task.started) {
+        current.spawn_depth = task.depth = 0;
+    } else if (task.state.is_cancelled()) [[unlikely]] {
+        return discard(task);
+    } else {
+        task.started = true;
+        current.spawn_depth = (task.depth + 1) % RunQueue::depths;
+    }
+    for (;;) {
+        Call& call = *task.innermost;
+        current.step = Step::returned;
+        call.frame.resume();
+        if (current.step == Step::returned) {
+            task.innermost = call.outer;
+            if (call.outer == nullptr) return finish(task);
+        } else if (current.step == Step::suspended) {
+            return;
+        } else if (current.step == Step::departing) {
+            destination_->post(task);
+            return;
+        }
+    }
+}
+
+void Worker::run_tasks() {
+    if (shares_work_) {
+        while (TaskHeader* task = deferred_.pop()) place(*task);
+    } else {
+        queue_.append(deferred_);
+    }
+    // The first choice ignores depth, so that a deep tree of tasks cannot hold up all others.
+    TaskHeader* task = shares_work_ ? next_shared_task() : queue_.pop_shallowest();
+    if (task == nullptr) task = queue_.pop_deepest();
+    if (task == nullptr) return;
+    was_busy_ = true;
+    thief.become_busy();
+    for (int left = tasks_per_turn; task != nullptr;) {
+        run(*task);
+        if (--left == 0) break;
+        if (!shares_work_) {
+            task = queue_.pop_deepest();
+        } else {
+            if (thief.anyone_is_idle()) offer_surplus();
+            task = queue_.has_nested() ? queue_.pop_deepest() : next_shared_task();
+        }
+    }
+    current.task = nullptr;
+    current.spawn_depth = 0;
+}
+
+/// Takes turns between the pinned tasks and the others of depth 0.
+TaskHeader* Worker::next_shared_task() {
+    pinned_first_ = !pinned_first_;
+    if (pinned_first_ && !pinned_.empty()) return pinned_.pop();
+    TaskHeader* overflow = queue_.pop_unnested();
+    TaskHeader* task = offered.pop();
+    if (task == nullptr) return overflow != nullptr ? overflow : pinned_.pop();
+    if (overflow != nullptr && !offer(*overflow)) queue_.push_front(*overflow);
+    return task;
+}
+
+void Worker::place(TaskHeader& task) {
+    if (stage == Stage::stopped) return discard(task);
+    if (stage == Stage::stopping || task.home == this) return pinned_.push_back(task);
+    if (task.home != nullptr) {
+        task.home->send(task);
+    } else if ((task.depth != 0 && !thief.anyone_is_idle()) || !offer(task)) {
+        queue_.push_back(task);
+    }
+}
+
+bool Worker::offer(TaskHeader& task) {
+    const bool was_empty = offered.is_empty();
+    if (!offered.push(&task)) return false;
+    if (was_empty) thief.ensure_watcher();
+    return true;
+}
+
+/// Offers the shallowest task, which has the most work beneath it.
+void Worker::offer_surplus() {
+    TaskHeader* task = queue_.pop_shallowest();
+    if (task != nullptr && !offer(*task)) queue_.push_front(*task);
+}
+
+void Worker::park(TaskHeader& task, Wait& wait) {
+    task.wait = &wait;
+    task.parked_on.store(this, std::memory_order_relaxed);
+    parked_.push_back(task);
+    if (task.scope != nullptr && task.scope->deadline() != never)
+        timers.arm(*task.scope, task.scope->deadline());
+    current.step = Step::suspended;
+}
+
+void Worker::unpark(TaskHeader& task) {
+    task.parked_on.store(nullptr, std::memory_order_relaxed);
+    parked_.erase(Parked::s_iterator_to(task));
+    if (task.scope != nullptr) timers.disarm(*task.scope);
+    if (task.wait->timer != nullptr) timers.disarm(*task.wait->timer);
+}
+
+void Worker::defer(TaskHeader& task) {
+    if (task.scope != nullptr && task.scope->deadline() <= scheduler.now()) [[unlikely]]
+        task.scope->expire();
+    task.depth = 0;
+    deferred_.push_back(task);
+    current.step = Step::suspended;
+}
+
+void Worker::wake(TaskHeader& task) {
+    unpark(task);
+    task.depth = 0;
+    schedule(task);
+}
+
+void Worker::wake_joiner(TaskHeader& task) {
+    if (task.depth == 0 || task.home != nullptr || stage != Stage::running) return wake(task);
+    unpark(task);
+    queue_.push_front(task);
+}
+
+void Worker::wake_from_io(TaskHeader& task) {
+    if (task.home != this || stage != Stage::running) return wake(task);
+    unpark(task);
+    thief.become_busy();
+    run(task);
+    current.task = nullptr;
+}
+
+void Worker::depart(TaskHeader& task, Worker& destination, void (*arrive)(Message&, Worker&)) {
+    task.deliver = arrive;
+    task.depth = 0;
+    destination_ = &destination;
+    current.step = Step::departing;
+}
+
+void Worker::interrupt_cancelled(TaskHeader& task) {
+    if (task.parked_on.load(std::memory_order_relaxed) != this || !task.is_cancelled()) return;
+    is_interrupting = true;
+    task.wait->interrupt(Interruption::cancel);
+    is_interrupting = false;
+}
+
+bool Worker::post(Message& message, WakeCause cause) {
+    return inbox_.post(message, [&] {
+        woken_by_.store(cause, std::memory_order_relaxed);
+        driver->wake();
+    });
+}
+
+bool Worker::send(TaskHeader& task) {
+    task.deliver = [](Message& message, Worker& self) { self.schedule(static_cast<TaskHeader&>(message)); };
+    return post(task);
+}
+
+void Worker::nudge() {
+    if (!nudged_.exchange(true, std::memory_order_acq_rel)) post(nudge_);
+}
+
+// The calls that every wait makes live here, where they can be inlined into each other.
+
+void park(TaskHeader& task, Wait& wait) { current.worker->park(task, wait); }
+
+void defer(TaskHeader& task) { current.worker->defer(task); }
+
+void resume(TaskHeader& task, WakeCause cause) {
+    Worker& worker = *task.parked_on.load(std::memory_order_relaxed);
+    if (&worker == current.worker) return worker.wake(task);
+    task.deliver = [](Message& message, Worker& self) { self.wake(static_cast<TaskHeader&>(message)); };
+    worker.post(task, cause);
+}
+
+void resume(TaskHeader& task) { resume(task, WakeCause::thread); }
+
+}  // namespace unpark::detail

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <array>
+#include <boost/intrusive/list.hpp>
+#include <memory>
+#include <vector>
+
+#include "runtimes/core/inbox.hpp"
+#include "runtimes/core/pacer.hpp"
+#include "runtimes/core/run_queue.hpp"
+#include "runtimes/core/steal_queue.hpp"
+#include "runtimes/core/tally.hpp"
+#include "runtimes/core/thief.hpp"
+#include "runtimes/core/timer_heap.hpp"
+#include "unpark/driver.hpp"
+
+namespace unpark::detail {
+
+/// The phases that callbacks can hook into.
+enum class Phase : std::uint8_t { idle, prepare, check, close };
+
+/// Runs in every turn while it is hooked, or only once in the close phase. It may unhook itself and others.
+class PhaseHook
+    : public boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+public:
+    virtual void on_phase() = 0;
+
+protected:
+    ~PhaseHook() = default;
+};
+
+/// One event loop: a thread's Driver, tasks and timers. Other threads use only what is marked for them.
+///
+/// A task is always in one place: running, in one queue, parked on one worker, or in the mail. A parked task
+/// is woken by the worker that it is parked on, so it cannot run again before it has fully suspended.
+class alignas(64) Worker {
+public:
+    enum class Stage : std::uint8_t {
+        running,
+        stopping,  ///< Tasks no longer run. Those that become runnable are kept for the shutdown to destroy.
+        stopped,   ///< Tasks that still arrive are destroyed at once.
+    };
+
+    Worker(Scheduler& owner, std::size_t number, std::unique_ptr<Driver> backend);
+
+    /// Makes this the calling thread's worker, for as long as the object lives.
+    class Entered {
+    public:
+        explicit Entered(Worker& worker);
+        Entered(const Entered&) = delete;
+        Entered& operator=(const Entered&) = delete;
+        ~Entered() { current = outer_; }
+
+    private:
+        Current outer_;
+    };
+
+    // The loop (loop.cpp).
+
+    /// One turn. It sleeps only if `may_sleep`, and there is nothing to do.
+    void turn(bool may_sleep);
+    void run_timers();
+    /// Whether a task, a referenced handle or a close is outstanding.
+    [[nodiscard]] bool is_alive() const;
+    void hook(Phase phase, PhaseHook& hook) { hooks_[static_cast<std::size_t>(phase)].push_back(hook); }
+    /// Keeps the current turn from sleeping.
+    void stay_awake() { stay_awake_ = true; }
+
+    // Tasks (worker.cpp).
+
+    /// Queues a runnable task here, or sends it to the worker that it is pinned to.
+    void schedule(TaskHeader& task) {
+        if (shares_work_ || stage != Stage::running) return place(task);
+        queue_.push_back(task);
+    }
+    void park(TaskHeader& task, Wait& wait);
+    void defer(TaskHeader& task);
+    /// Ends the wait of a task that is parked here. It runs in the pending phase.
+    void wake(TaskHeader& task);
+    /// The same for a task that waited for a child. It goes on before its own siblings start.
+    void wake_joiner(TaskHeader& task);
+    /// The same from Driver::dispatch(). A task that is pinned here runs at once, while its data is in the
+    /// cache.
+    void wake_from_io(TaskHeader& task);
+    /// Suspends the running task, and has `arrive` called with it on another worker.
+    void depart(TaskHeader& task, Worker& destination, void (*arrive)(Message&, Worker&));
+    /// Interrupts the task's wait if it is parked here and not shielded.
+    void interrupt_cancelled(TaskHeader& task);
+
+    // For any thread.
+
+    /// False once the worker has stopped for good.
+    bool post(Message& message, WakeCause cause = WakeCause::thread);
+    /// Posts a runnable task.
+    bool send(TaskHeader& task);
+    /// Makes the loop turn.
+    void nudge();
+
+    // Shutdown (shutdown.cpp).
+
+    /// Ends every wait, and gives the tasks that are left.
+    std::vector<TaskHeader*> drain();
+    /// Finishes the closes, turns away all further mail, and destroys the Driver.
+    void close();
+
+    Scheduler& scheduler;
+    const std::size_t index;
+    std::unique_ptr<Driver> driver;
+    const Driver::Abilities abilities;
+    Stage stage = Stage::running;
+    TimerHeap timers;
+    std::size_t operations = 0;  ///< In flight with the Driver. With none, a busy loop seldom polls.
+    std::uint64_t arrivals = 0;  ///< Reads that had to wait, and have completed.
+    std::uint64_t closes_started = 0;
+    std::uint64_t closes_ended = 0;
+    std::size_t references = 0;  ///< Callback handles that keep the loop alive.
+    bool is_interrupting = false;
+    bool sleeps_only_if_alive = false;
+
+    // Other threads read these.
+    Tally tally;
+    std::atomic<std::uint32_t> sockets = 0;  ///< Bound here.
+    Thief thief;
+    alignas(64) StealQueue<TaskHeader> offered;
+
+private:
+    using Hooks = boost::intrusive::list<PhaseHook, boost::intrusive::constant_time_size<false>>;
+    using Parked = boost::intrusive::list<
+        TaskHeader, boost::intrusive::member_hook<TaskHeader, TaskHeader::Hook, &TaskHeader::parked_hook>,
+        boost::intrusive::constant_time_size<false>>;
+
+    void run_pending();
+    void run_hooks(Phase phase);
+    void poll(bool may_sleep);
+    void poll_idle();
+    void sleep(Instant deadline);
+    void read_mail();
+    [[nodiscard]] bool has_runnable() const;
+    [[nodiscard]] bool has_hooks(Phase phase) const {
+        return !hooks_[static_cast<std::size_t>(phase)].empty();
+    }
+
+    void run_tasks();
+    void run(TaskHeader& task);
+    void place(TaskHeader& task);
+    bool offer(TaskHeader& task);
+    void offer_surplus();
+    TaskHeader* next_shared_task();
+    void unpark(TaskHeader& task);
+
+    const bool shares_work_;
+    bool stay_awake_ = false;
+    bool was_busy_ = false;  ///< Something has run since the last idle poll.
+    bool pinned_first_ = false;
+    RunQueue queue_;
+    Fifo<TaskHeader> pinned_;  ///< Only where work is shared; otherwise all are in `queue_`.
+    Fifo<TaskHeader> deferred_;
+    Parked parked_;
+    Worker* destination_ = nullptr;
+    std::array<Hooks, 4> hooks_;
+    Pacer pacer_;
+
+    alignas(64) Inbox<Message> inbox_;
+    std::atomic<WakeCause> woken_by_ = WakeCause::thread;
+    std::atomic<bool> nudged_ = false;
+    Message nudge_{};
+};
+
+/// The calling thread's worker. Throws UsageError outside a runtime.
+inline Worker& this_worker() {
+    if (current.worker == nullptr) throw_usage_error("this call needs a runtime: make it from inside a task");
+    return *current.worker;
+}
+
+/// Publishes a task's outcome.
+inline void finish(TaskHeader& task) {
+    switch (task.state.finish()) {
+    case TaskState<>::Finish::keep:
+        return;
+    case TaskState<>::Finish::notify:
+        return task.joiner->notify();
+    case TaskState<>::Finish::free:
+        return destroy(task);
+    }
+}
+
+/// Destroys the frames of a task that is neither running nor parked, and finishes it as cancelled.
+void discard(TaskHeader& task);
+
+/// resume(), with the cause to count if it wakes the worker.
+void resume(TaskHeader& task, WakeCause cause);
+
+}  // namespace unpark::detail

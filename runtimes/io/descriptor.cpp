@@ -1,0 +1,120 @@
+#include "runtimes/io/descriptor.hpp"
+
+#include "runtimes/core/scheduler.hpp"
+#include "runtimes/core/system_call.hpp"
+
+namespace unpark::detail {
+
+/// The close of an abandoned descriptor, which nobody waits for. It holds the user's reference.
+struct Descriptor::Closing : Operation, Pooled {
+    struct Notice : Message {
+        Closing* closing;
+    };
+
+    explicit Closing(Descriptor& abandoned) : owner(abandoned) {
+        kind = Kind::close;
+        complete = [](Operation& operation) {
+            --current.worker->operations;
+            ++current.worker->closes_ended;
+            delete static_cast<Closing*>(&operation);
+        };
+    }
+    Closing(const Closing&) = delete;
+    ~Closing() { owner.release(); }
+
+    void start() {
+        if (owner.close(*this)) delete this;
+    }
+
+    Descriptor& owner;
+    Notice notice{
+        {nullptr, [](Message& message, Worker&) { static_cast<Notice&>(message).closing->start(); }}, this};
+};
+
+void Abandon::operator()(Descriptor* descriptor) const noexcept { descriptor->abandon(); }
+
+Descriptor::~Descriptor() {
+    if (number_ >= 0) sys::close(number_);
+}
+
+void Descriptor::release() {
+    // Pairs with itself: every use comes before the delete.
+    if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+}
+
+void Descriptor::abandon() {
+    const bool is_open = number() >= 0;
+    abandoned_.store(true, std::memory_order_relaxed);
+    Worker* worker = worker_.load(std::memory_order_acquire);
+    if (worker == nullptr || !is_open) return release();
+    auto* closing = new Closing(*this);
+    if (worker == current.worker) return closing->start();
+    // The worker may free this descriptor, and its hold on the inbox, before post() returns.
+    const std::shared_ptr<Scheduler> keep_alive = scheduler_;
+    if (!worker->post(closing->notice)) delete closing;
+}
+
+Worker& Descriptor::choose_worker(TaskHeader& task) {
+    Worker& chosen = task.home != nullptr ? *task.home : task.scheduler->least_loaded(*current.worker);
+    Worker* other = nullptr;
+    if (!worker_.compare_exchange_strong(other, &chosen, std::memory_order_acq_rel)) return *other;
+    scheduler_ = task.scheduler->shared_from_this();
+    chosen.sockets.fetch_add(1, std::memory_order_relaxed);
+    return chosen;
+}
+
+bool Descriptor::admit(Request& request) {
+    if (number() < 0) return request.fail(EBADF);
+    if (request.kind == Operation::Kind::close) return close(request);
+    if (!attached_) {
+        if (const Error error = current.worker->driver->attach(number(), kind))
+            return request.fail(error.value());
+        attached_ = true;
+    }
+    request.descriptor = number();
+    if (request.is_reading()) {
+        if (reading_) return request.fail(Errc::read_in_progress);
+        if (request.submit()) return true;
+        reading_ = true;
+    } else if (first_writer_ != nullptr) {
+        last_writer_ = last_writer_->next_writer_ = &request;
+    } else {
+        if (request.submit()) return true;
+        first_writer_ = last_writer_ = &request;
+    }
+    return false;
+}
+
+void Descriptor::dismiss(Request& request) {
+    if (request.is_reading()) {
+        reading_ = false;
+        return;
+    }
+    if (&request != first_writer_) return;
+    while ((first_writer_ = first_writer_->next_writer_) != nullptr) {
+        const bool has_ended = number() < 0 ? first_writer_->fail(ECANCELED) : first_writer_->submit();
+        if (!has_ended) return;
+        current.worker->wake(*first_writer_->task_);
+    }
+}
+
+void Descriptor::withdraw(Request& request) {
+    Request* before = first_writer_;
+    while (before->next_writer_ != &request) before = before->next_writer_;
+    before->next_writer_ = request.next_writer_;
+    if (last_writer_ == &request) last_writer_ = before;
+}
+
+/// True if the close has ended already.
+bool Descriptor::close(Operation& operation) {
+    Worker& worker = *current.worker;
+    operation.descriptor = number_.exchange(-1, std::memory_order_relaxed);
+    if (operation.descriptor < 0) return true;
+    worker.sockets.fetch_sub(1, std::memory_order_relaxed);
+    if (attached_ && worker.driver ? worker.driver->start(operation) : operation.attempt()) return true;
+    ++worker.operations;
+    ++worker.closes_started;
+    return false;
+}
+
+}  // namespace unpark::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "runtimes/core/worker.hpp"
+#include "unpark/detail/request.hpp"
+
+namespace unpark::detail {
+
+/// An open descriptor, shared by its Socket or File and the requests on it. The last of them frees it.
+///
+/// It binds to a worker once, at its first request. From then on only that worker touches the requests in
+/// progress, and closes it.
+class Descriptor : public Pooled {
+public:
+    Descriptor(int number, DescriptorKind what) : kind(what), number_(number) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+
+    /// -1 once it is closed or abandoned.
+    [[nodiscard]] int number() const {
+        return abandoned_.load(std::memory_order_relaxed) ? -1 : number_.load(std::memory_order_relaxed);
+    }
+
+    void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+    void release();
+    /// Drops the user's reference, and closes the descriptor. From any thread.
+    void abandon();
+
+    /// Its worker. The first call chooses one, and pins the task there.
+    Worker& bind(TaskHeader& task) {
+        Worker* worker = worker_.load(std::memory_order_acquire);
+        return worker != nullptr ? *worker : choose_worker(task);
+    }
+
+    // For its worker.
+
+    /// Lets a request in. True if it has ended already; otherwise it is with the Driver, or waits its turn.
+    bool admit(Request& request);
+    /// Follows a request that has ended, and starts the write that is next in turn.
+    void dismiss(Request& request);
+    /// Takes out a write that is still waiting its turn.
+    void withdraw(Request& request);
+
+    const DescriptorKind kind;
+
+private:
+    struct Closing;
+
+    ~Descriptor();
+    Worker& choose_worker(TaskHeader& task);
+    bool close(Operation& operation);
+
+    bool attached_ = false;
+    bool reading_ = false;
+    std::atomic<bool> abandoned_ = false;
+    std::atomic<int> number_;
+    std::atomic<std::uint32_t> references_ = 1;
+    std::atomic<Worker*> worker_ = nullptr;
+    std::shared_ptr<Scheduler> scheduler_;  ///< Keeps the worker's inbox alive.
+    Request* first_writer_ = nullptr;       ///< Has the turn. The others follow through `next_writer_`.
+    Request* last_writer_ = nullptr;
+};
+
+}  // namespace unpark::detail
