@@ -34,16 +34,16 @@ struct LoadResult {
     std::uint64_t unanswered = 0;          ///< Planned or sent in the window, and never answered.
     std::uint64_t lost = 0;                ///< Datagrams given up on.
     double useful_share = 0;               ///< Of the window, for the busiest thread; spinning is not useful.
-    Histogram latency;                     ///< In an open loop, from the planned send.
+    Histogram latency;  ///< Of the requests that began in the window; open loop: from the plan.
     std::vector<Histogram> latency_by_size;  ///< In the order of the mix; empty without one.
-    Histogram send_lag;                      ///< Open loop: actual send minus planned send.
+    Histogram send_lag;  ///< Open loop: how long after it was due, and had room, a request was sent.
 };
 
 /// Called on the calling thread of generate_load(), while the load runs.
 struct LoadEvents {
     std::function<void()> warm;  ///< Every connection is up and warm. The window opens when this returns.
     std::function<void()> window_opened;
-    std::function<void()> window_closed;
+    std::function<void()> window_closed;  ///< The load stops when this returns.
 };
 
 /// Connects, warms up and measures one window. Throws, naming the cause, on a wrong reply or a dead server.

@@ -14,14 +14,18 @@ class Window {
 public:
     void open() { opened_ = Clock::now(); }
     void close() { closed_ = Clock::now(); }
+    /// The load goes on after the window until this call, for whoever closes a window of their own.
+    void stop_load() { load_stopped_ = Clock::now(); }
 
     [[nodiscard]] Clock::time_point opened() const { return opened_; }
     [[nodiscard]] Clock::time_point closed() const { return closed_; }
+    [[nodiscard]] Clock::time_point load_stopped() const { return load_stopped_; }
     [[nodiscard]] bool contains(Clock::time_point time) const { return time >= opened() && time < closed(); }
 
 private:
     std::atomic<Clock::time_point> opened_ = Clock::time_point::max();
     std::atomic<Clock::time_point> closed_ = Clock::time_point::max();
+    std::atomic<Clock::time_point> load_stopped_ = Clock::time_point::max();
 };
 
 /// One thread's counts. Throughput is of the replies that arrive in the window. Latency is of the requests

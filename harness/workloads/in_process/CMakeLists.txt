@@ -1,1 +1,1 @@
-target_sources(unpark_harness PRIVATE definition.cpp)
+target_sources(unpark_harness PRIVATE definition.cpp offloading.cpp on_runtime.cpp scheduling.cpp waiting.cpp)

@@ -8,7 +8,8 @@
 
 namespace harness {
 
-/// An in-process workload on our runtime, over the named Driver. Throws, naming the cause, if it cannot start.
+/// An in-process workload on our runtime, over the named Driver. Throws, naming the cause, if it cannot
+/// start.
 std::unique_ptr<InProcess> make_runtime_workload(const std::string& driver, const Workload& workload,
                                                  const Params& params);
 
