@@ -6,14 +6,14 @@ add_library(unpark STATIC
     io/address.cpp io/descriptor.cpp io/file.cpp io/listener.cpp io/operation.cpp io/request.cpp io/socket.cpp
     io/stream.cpp io/udp.cpp
     reactor/reactor.cpp epoll/epoll.cpp poll/poll.cpp select/select.cpp nonblocking/nonblocking.cpp
-    asio/asio_driver.cpp
+    asio/asio_driver.cpp fibers/context.cpp fibers/stack.cpp
 )
 add_library(unpark::unpark ALIAS unpark)
 target_compile_features(unpark PUBLIC cxx_std_20)
 target_include_directories(unpark
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(unpark PUBLIC Boost::headers Threads::Threads)
+target_link_libraries(unpark PUBLIC Boost::headers Threads::Threads PRIVATE Boost::context)
 
 if(liburing_FOUND)
     target_sources(unpark PRIVATE uring/buffer_ring.cpp uring/prepare.cpp uring/ring.cpp uring/uring.cpp)
