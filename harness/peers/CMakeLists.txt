@@ -11,8 +11,6 @@ target_sources(unpark_harness PRIVATE
 if(liburing_FOUND)
     target_sources(unpark_harness PRIVATE bare/ring.cpp bare/uring.cpp)
     target_link_libraries(unpark_harness PRIVATE PkgConfig::liburing)
-    set_source_files_properties(bare/uring.cpp TARGET_DIRECTORY unpark_harness
-                                PROPERTIES COMPILE_DEFINITIONS UNPARK_LIBURING_VERSION="${liburing_VERSION}")
 else()
     target_sources(unpark_harness PRIVATE bare/no_uring.cpp)
 endif()

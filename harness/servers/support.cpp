@@ -4,8 +4,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/version.hpp>
 
 namespace harness {
+
+std::string boost_version() {
+    return fmt::format("Boost {}.{}.{}", BOOST_VERSION / 100'000, BOOST_VERSION / 100 % 1000,
+                       BOOST_VERSION % 100);
+}
+
+std::optional<std::string> liburing_version() {
+    const std::string version = UNPARK_LIBURING_VERSION;
+    return version.empty() ? std::nullopt : std::optional("liburing " + version);
+}
 
 bool is_exhaustion(int error) {
     return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;

@@ -15,6 +15,10 @@
 
 namespace harness {
 
+/// Each as a Backend::version.
+std::string boost_version();
+std::optional<std::string> liburing_version();
+
 /// How long a server stops accepting when it has run out of descriptors or memory.
 inline constexpr std::chrono::milliseconds accept_pause{20};
 

@@ -1,7 +1,3 @@
-#include <fmt/core.h>
-
-#include <boost/version.hpp>
-
 #include "harness/peers/asio/asio.hpp"
 #include "harness/peers/executable.hpp"
 #include "harness/peers/peers.hpp"
@@ -11,11 +7,6 @@ namespace harness::peers {
 namespace {
 
 constexpr std::string_view uring_program = "unpark-peer-asio-uring";
-
-std::string boost_version() {
-    return fmt::format("Boost {}.{}.{}", BOOST_VERSION / 100'000, BOOST_VERSION / 100 % 1000,
-                       BOOST_VERSION % 100);
-}
 
 std::optional<std::string> uring_unavailable() {
     if (auto reason = bare_uring().unavailable()) return reason;

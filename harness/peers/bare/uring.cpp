@@ -227,7 +227,7 @@ Backend bare_uring() {
     return {.name = "bare-uring",
             .kind = Backend::Kind::floor,
             .summary = "the least code that serves on io_uring, with no runtime",
-            .version = "liburing " UNPARK_LIBURING_VERSION,
+            .version = liburing_version(),
             .unavailable = ring_refusal,
             .unsupported = Coverage{},
             .serve = start<LoopServer<Loop>>};
