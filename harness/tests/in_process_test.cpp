@@ -36,7 +36,9 @@ TEST_P(OnRuntime, PassesItsOwnCheckRunAfterRun) {
     const auto& [name, driver, threads] = GetParam();
     const Workload& workload = *find_workload(name);
     if (const auto reason = find_backend(driver)->unavailable()) GTEST_SKIP() << *reason;
-    const auto work = make_runtime_workload(driver, workload, {.threads = threads});
+    Params params;
+    params.threads = threads;
+    const auto work = make_runtime_workload(driver, workload, params);
 
     Histogram latency;
     const std::uint64_t batch = work->run(1, latency);
