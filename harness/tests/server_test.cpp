@@ -312,11 +312,13 @@ TEST_P(EveryBackend, ClosesChurnedConnections) {
 TEST_P(EveryBackend, WaitsOutTheDescriptorLimit) {
     if (backend.command) GTEST_SKIP() << "its limit is another process's";
     if (!start("echo")) return;
-    expect_echo(server->connect());
+    const Client served = server->connect();
+    expect_echo(served);
     const Client early = server->unconnected();
     rlimit usual{};
     ::getrlimit(RLIMIT_NOFILE, &usual);
-    const rlimit none{0, usual.rlim_max};
+    const rlim_t lowest_free = server->unconnected().get();
+    const rlimit none{lowest_free, usual.rlim_max};
     const auto turns = [this] { return server->counts().loop_turns.value_or(0); };
 
     ::setrlimit(RLIMIT_NOFILE, &none);
@@ -329,6 +331,7 @@ TEST_P(EveryBackend, WaitsOutTheDescriptorLimit) {
     ::setrlimit(RLIMIT_NOFILE, &usual);
 
     EXPECT_LT(made, allowed);
+    expect_echo(served);
     expect_echo(server->connect());
 }
 
