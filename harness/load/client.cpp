@@ -22,6 +22,8 @@ constexpr auto datagram_patience = 100ms;
 constexpr auto datagram_check = 10ms;
 /// After this long with nothing to do, the spinning thread offers its CPU to any other that wants it.
 constexpr auto polite_after = 20us;
+/// A turn that did no work and took longer than this was off the CPU, which is not time to spare.
+constexpr auto longest_idle_turn = 100us;
 
 std::size_t share_of(std::size_t total, std::size_t thread, std::size_t threads) {
     return total / threads + (thread < total % threads ? 1 : 0);
@@ -160,7 +162,7 @@ unpark::Task<> Client::keep_pace() {
 
         const Clock::time_point now = Clock::now();
         if (worked) worked_at = now;
-        if (!worked && !worked_before) tally_.idled(turn_began, now);
+        if (!worked && !worked_before && now - turn_began < longest_idle_turn) tally_.idled(turn_began, now);
         worked_before = worked;
         turn_began = now;
         heed_stop();

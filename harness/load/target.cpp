@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "unpark/spawn.hpp"
+
 namespace harness::load {
 namespace {
 
@@ -54,6 +56,7 @@ unpark::UdpSocket Target::connect_udp() const {
 }
 
 void Target::fail(unpark::Error error) const {
+    if (unpark::is_cancelled()) throw unpark::Cancelled();
     throw std::runtime_error(
         fmt::format("cannot connect to {}: {}{}", name_, error.message(), remedy_for(error)));
 }
