@@ -8,6 +8,10 @@
 namespace harness {
 namespace {
 
+constexpr std::string_view reason_noise = "the interval is too wide";
+constexpr std::string_view reason_chance = "among this many comparisons, it may be chance";
+constexpr std::string_view reason_client_bound = "a tie while client-bound";
+
 std::vector<double> round_ratios(const Metric& metric, const CaseResult& subject,
                                  const CaseResult& baseline) {
     std::vector<double> ratios;
@@ -29,7 +33,7 @@ void decide(Comparison& comparison, const Evidence& evidence, double threshold) 
     } else if (clears_band && evidence.p_value <= threshold) {
         comparison.verdict = slowdown.median > 1 ? Verdict::worse : Verdict::better;
     } else if (slowdown.low < 1 / tie_band || slowdown.high > tie_band) {
-        comparison.reason = reason_noise;
+        comparison.reason = clears_band ? reason_chance : reason_noise;
     } else if (evidence.client_bound) {
         comparison.reason = reason_client_bound;
     } else {
@@ -38,6 +42,11 @@ void decide(Comparison& comparison, const Evidence& evidence, double threshold) 
 }
 
 }  // namespace
+
+bool is_overruled(const Comparison& comparison) {
+    const auto& reason = comparison.reason;
+    return reason && reason != reason_noise && reason != reason_chance && reason != reason_client_bound;
+}
 
 Evidence make_evidence(const CaseResult& subject, const CaseResult& baseline, Pair pair, const Metric& metric,
                        const Ratio& ratio) {
@@ -84,7 +93,7 @@ std::vector<Comparison> compare_pairs(std::span<const CaseResult> cases, std::sp
             if (ratios.empty()) continue;
             const Ratio ratio = paired_ratio(ratios);
             // A baseline that is often zero, as wakeups are under load, has no ratio.
-            if (!std::isfinite(ratio.estimate.high)) continue;
+            if (baseline.metric(metric.name)->median == 0 || !std::isfinite(ratio.estimate.high)) continue;
             family.push_back(make_evidence(subject, baseline, pair, metric, ratio));
             if (ratios.size() < fewest_rounds && !family.back().objection)
                 family.back().objection = "too few rounds have it";

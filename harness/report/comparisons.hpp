@@ -22,9 +22,8 @@ struct Evidence {
     std::optional<std::string> objection;  ///< Why no verdict may be given, whatever the ratio.
 };
 
-/// The reasons for an inconclusive verdict that are not objections.
-inline constexpr std::string_view reason_noise = "the interval is too wide";
-inline constexpr std::string_view reason_client_bound = "a tie while client-bound";
+/// Whether it is inconclusive because no verdict may be given, which more rounds would not change.
+bool is_overruled(const Comparison& comparison);
 
 Evidence make_evidence(const CaseResult& subject, const CaseResult& baseline, Pair pair, const Metric& metric,
                        const Ratio& ratio);

@@ -34,7 +34,7 @@ void judge_one(const Gate& gate, const Comparison& comparison, const CaseResult&
         fmt::format("{:+.1f}% slower ({:+.1f}% to {:+.1f}%)", 100 * (slowdown.median - 1),
                     100 * (slowdown.low - 1), 100 * (slowdown.high - 1));
     ++findings.judged;
-    if (comparison.reason && comparison.reason != reason_noise && comparison.reason != reason_client_bound) {
+    if (is_overruled(comparison)) {
         findings.undecided.push_back(fmt::format("{} has no verdict: {}.", what, *comparison.reason));
     } else if (comparison.verdict == Verdict::worse && slowdown.median > allowed) {
         findings.tripped.push_back(fmt::format("{} is {}.", what, figures));

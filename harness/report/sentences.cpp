@@ -46,7 +46,7 @@ std::map<std::size_t, const Comparison*> hardest_comparisons(const Report& repor
             best = &one;
     }
     std::erase_if(hardest, [&](const auto& entry) {
-        return rivals.contains(entry.first) || entry.second->reason.value_or("").starts_with("flagged");
+        return rivals.contains(entry.first) || is_overruled(*entry.second);
     });
     return hardest;
 }
