@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "harness/measure/random.hpp"
 #include "harness/plan/cases.hpp"
@@ -160,7 +161,9 @@ TEST(Verdicts, AClientBoundTieIsNoTieAndPassesNoGate) {
 
 TEST(Verdicts, ANoisyGateAsksForMoreRounds) {
     Random random(1);
-    const std::vector cases{simulated(1, 1, random), simulated(1, 1, random)};
+    std::vector cases{simulated(1, 0, random), simulated(1, 0, random)};
+    bool fast = false;
+    for (Round& round : cases[0].rounds) round.completed = std::exchange(fast, !fast) ? 150'000 : 70'000;
     const std::vector<Pair> pairs{{0, 1}};
     const Judgement judgement = judge(parse_gate("1%", {}), cases, pairs, compare_pairs(cases, pairs), {});
     EXPECT_EQ(judgement.result.outcome, GateResult::Outcome::undecided);

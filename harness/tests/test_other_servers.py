@@ -38,7 +38,7 @@ def test_generators_share_the_load_and_merge_their_histograms(cli):
 @pytest.fixture
 def namespaces():
     """A server's and a client's network namespace, joined by a cable, as launchers that enter them."""
-    skip_unless_works("unshare -rn ip link add a type veth peer name b", "needs network namespaces")
+    skip_unless_works("unshare -rn ip link add one type veth peer name two", "needs network namespaces")
     hold = [sys.executable, "-c", "import sys; print(flush=True); sys.stdin.read()"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["unshare", "-rn", *hold], **pipes) as server:
