@@ -147,12 +147,10 @@ unpark::Task<> Client::expire_datagrams() {
 }
 
 // The thread never parks while it loads. A timer would send late, and the time to wake up would be added to
-// every latency. A turn of the loop is idle if neither it nor the one before did any work: on io_uring, the
-// kernel does a send in the turn after the one that queued it.
+// every latency. A turn of the loop is idle if no operation began or ended in it.
 unpark::Task<> Client::keep_pace() {
     Clock::time_point turn_began = Clock::now();
     Clock::time_point worked_at = turn_began;
-    bool worked_before = true;
     while (turn_began < job_.window.load_stopped() || !has_drained(turn_began)) {
         const std::uint64_t activity = around_.activity;
         pacer_.send_due(turn_began);
@@ -162,8 +160,7 @@ unpark::Task<> Client::keep_pace() {
 
         const Clock::time_point now = Clock::now();
         if (worked) worked_at = now;
-        if (!worked && !worked_before && now - turn_began < longest_idle_turn) tally_.idled(turn_began, now);
-        worked_before = worked;
+        if (!worked && now - turn_began < longest_idle_turn) tally_.idled(turn_began, now);
         turn_began = now;
         heed_stop();
     }

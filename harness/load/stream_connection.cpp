@@ -60,6 +60,7 @@ private:
     unpark::Task<> connect() {
         ++around_.activity;
         stream_ = co_await around_.target.connect();
+        ++around_.activity;
         if (around_.churn) reset_on_close(stream_);
         exchange_.restart();
         state_ = State::open;
@@ -93,6 +94,7 @@ private:
             }
         }
         [[maybe_unused]] const auto closed = co_await stream_.close();
+        ++around_.activity;
         state_ = State::closed;
         proceed();
     }
