@@ -70,6 +70,13 @@ def test_a_search_that_the_generator_cut_short_is_a_lower_bound(sections_of):
     assert charts_in(sections_of([case]))["echo: highest rate with p99 ≤ 1 ms", ""].body.bars[0].text == "≥ 90k"
 
 
+def test_each_flag_has_its_own_mark_unless_every_case_carries_it(sections_of):
+    flags = {"asio": ["noisy"], "epoll": ["noisy", "stalled"], "uring": ["client-bound", "noisy", "stalled"]}
+    chart = charts_in(sections_of([made_up.case(name, {}, flags=flags[name]) for name in flags]))["echo: CPU", ""]
+    assert [bar.series.label for bar in chart.body.bars] == ["asio", "epoll ‡", "uring †‡"]
+    assert "Flags: client-bound (†), noisy (all), stalled (‡)." in chart.notes
+
+
 def test_few_rounds_claim_no_interval(sections_of):
     chart = charts_in(sections_of([made_up.case("epoll", {}, rounds=[{}] * 5)]))["echo: throughput", ""]
     assert "too few rounds" in chart.notes[0]

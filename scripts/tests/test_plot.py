@@ -39,7 +39,7 @@ def test_bars_show_medians_and_never_pass_off_unknown_failed_or_flagged_cases(tm
     shown = texts(plotted(tmp_path, source, "--max-charts=1") / "echo-throughput-1-connection-64-b.svg")
     rows = dict(zip(shown, shown[1:]))
     assert (rows["asio"], rows["epoll"], rows["poll"]) == ("162k", "unknown", "failed")
-    assert "uring †" in shown and "client-bound" in " ".join(shown) and "tokio" not in shown
+    assert "uring †" in shown and "client-bound (†)" in " ".join(shown) and "tokio" not in shown
 
 
 def test_users_text_stays_text(tmp_path):

@@ -93,7 +93,7 @@ class Canvas:
 
     def paragraph(self, text: str, size: float = TEXT_SIZE, **style: Any) -> None:
         bold = 1.15 if style.get("weight") else 1
-        lines = wrap(text, WIDTH - 2 * MARGIN, size * bold)
+        lines = wrap(text, WIDTH - 2 * MARGIN, size * bold, max_lines=5)
         self.text(MARGIN, self.bottom, lines, size, **style)
         self.bottom += len(lines) * size * LINE_SPACING + 2
 

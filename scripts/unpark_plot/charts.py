@@ -1,5 +1,6 @@
 """Chooses the charts of a setting or a sweep."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,13 +36,22 @@ def axis_of(key: str, case: Case, from_zero: bool = True) -> Axis:
     return Axis(f"{label} ({'higher' if metric.higher_is_better else 'lower'} is better)", metric.format, from_zero)
 
 
+def flag_marks(cases: Sequence[Case]) -> dict[str, str]:
+    """A footnote's mark for each flag. One that every measured case carries needs none."""
+    counts = Counter(flag for case in cases for flag in set(case.flags))
+    measured = sum(1 for case in cases if case.metrics)
+    marks = itertools.chain("†‡§¶", itertools.repeat("*"))
+    return {flag: "" if counts[flag] == measured > 1 else next(marks) for flag in sorted(counts)}
+
+
 def series_of(groups: Sequence[Sequence[Case]]) -> Iterator[Series]:
     """One series for each group of cases with one label."""
+    marks = flag_marks([case for cases in groups for case in cases])
     earlier: Counter[str] = Counter()
     for cases in groups:
         first = cases[0]
-        mark = " †" if any(case.flags for case in cases) else ""
-        yield Series(first.label + mark, style_of(first.backend), earlier[first.backend])
+        own_marks = "".join(mark for flag, mark in marks.items() if any(flag in case.flags for case in cases))
+        yield Series(f"{first.label} {own_marks}".rstrip(), style_of(first.backend), earlier[first.backend])
         earlier[first.backend] += 1
 
 
@@ -52,8 +62,8 @@ def whiskers_note(cases: Sequence[Case]) -> str:
 
 
 def chart(section: Setting | Sweep, title: str, body: Bars | Lines, cases: Sequence[Case], note: str = "") -> Chart:
-    flags = sorted({flag for case in cases for flag in case.flags})
-    notes = [note or whiskers_note(cases)] + ([units.text(f"† Flagged: {', '.join(flags)}.")] if flags else [])
+    flags = ", ".join(f"{flag} ({mark or 'all'})" for flag, mark in flag_marks(cases).items())
+    notes = [note or whiskers_note(cases)] + ([units.text(f"Flags: {flags}.")] if flags else [])
     return Chart(f"{section.workload}: {title}", describe(section), body, notes)
 
 
@@ -91,7 +101,7 @@ def latency_by_percentile(setting: Setting) -> Iterator[Chart]:
     # Each further nine is one step to the right, and the maximum comes one step after the last.
     places = {percentile: -math.log10(1 - percentile / 100)
               for case in cases for percentile in latency_curve(case) if percentile < 100}
-    places[100] = math.ceil(max(places.values(), default=0) - 1e-6) + 1
+    places[100] = max(places.values(), default=0) + 1
     names = {place: "max" if percentile == 100 else f"{percentile:.10g}" for percentile, place in places.items()
              if percentile == 50 or abs(place - round(place)) < 1e-6}
     lines = [Line(series, [(exactly(places[at]), exactly(latency)) for at, latency in latency_curve(case).items()])
@@ -114,8 +124,9 @@ def cpu_against_p99(setting: Setting) -> Iterator[Chart]:
 def of_setting(setting: Setting) -> list[Chart]:
     if setting.workload == "idle":
         return [*bars(setting, "wakeups_per_second"), *bars(setting, "cpu_cores")]
+    throughput = "bytes_per_second" if setting.workload == "stream" else "ops_per_second"
     return [
-        *bars(setting, "slo_ops_per_second"), *bars(setting, "ops_per_second"), *latency_by_percentile(setting),
+        *bars(setting, "slo_ops_per_second"), *bars(setting, throughput), *latency_by_percentile(setting),
         *bars(setting, "cpu_ns_per_op"), *cpu_against_p99(setting), *bars(setting, "wakeups_per_op"),
         *bars(setting, "syscalls_per_op"), *bars(setting, "bytes_per_idle_connection"),
     ]

@@ -1,6 +1,7 @@
 """Draws a chart."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from . import units
 from .canvas import FAINT_INK, INK, LINE_SPACING, MARGIN, TEXT_SIZE, WIDTH, Canvas, text_width, wrap
 from .figures import Axis, Bars, Chart, Lines, Series, Steps
 from .report import Estimate
@@ -39,7 +41,9 @@ def scale(axis: Any, unit: Axis, values: Sequence[Estimate], marks: int, may_be_
         # The least room keeps marks apart in their three digits.
         room = max((high - low) * 0.08, high * 0.03) or 1
         limits = (0 if unit.from_zero else max(low - room, 0), high + room)
-        axis.set_major_locator(ticker.MaxNLocator(marks, steps=[1, 2, 5, 10]))
+        binary_step = 2.0 ** math.ceil(math.log2((limits[1] - limits[0]) / marks))
+        axis.set_major_locator(ticker.MultipleLocator(binary_step) if unit.format is units.size
+                               else ticker.MaxNLocator(marks, steps=[1, 2, 5, 10]))
     axis.axes.set(**{f"{axis.axis_name}lim": limits})
     axis.set_major_formatter(lambda value, _: unit.format(value))
     axis.grid(True)
@@ -87,7 +91,7 @@ def draw_bars(canvas: Canvas, body: Bars) -> None:
         axes.add_collection(LineCollection(whiskers, colors=colour, linewidths=width), autolim=False)
     axes.set(ylim=(edges[-1], 0), yticks=[])
     values = [bar.value for bar in body.bars if bar.value]
-    label_below(canvas, scale(axes.xaxis, body.axis, values, int((right - left) / 48), may_be_logarithmic=False))
+    label_below(canvas, scale(axes.xaxis, body.axis, values, int((right - left) / 44), may_be_logarithmic=False))
 
 
 def pen(series: Series, joined: bool) -> dict[str, Any]:
@@ -117,7 +121,7 @@ def draw_lines(canvas: Canvas, body: Lines) -> None:
     axes, joined = canvas.plot(PLOT_LEFT, PLOT_RIGHT, PLOT_HEIGHT), isinstance(body.x, Steps)
     xs, ys = zip(*(point for line in body.lines for point in line.points))
     # On an axis of steps, the series stand slightly side by side, so that equal values hide no marker.
-    stride = (max(xs).median - min(xs).median) * min(0.006, 0.06 / len(body.lines)) if joined else 0
+    stride = (max(xs).median - min(xs).median) * min(0.015, 0.06 / len(body.lines)) if joined else 0
     whiskers, colours = [], []
     for place, (series, points) in enumerate(body.lines):
         shift = stride * (place - (len(body.lines) - 1) / 2)

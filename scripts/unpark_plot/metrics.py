@@ -16,7 +16,7 @@ class Metric(NamedTuple):
 METRICS = {
     "ops_per_second": Metric("throughput", "OPs a second", units.count, True),
     "slo_ops_per_second": Metric("rate within the goal", "OPs a second", units.count, True),
-    "bytes_per_second": Metric("bytes a second", "payload a second", units.size, True),
+    "bytes_per_second": Metric("payload throughput", "bytes a second", units.size, True),
     "cpu_ns_per_op": Metric("CPU", "CPU time per OP", units.duration),
     "cpu_cores": Metric("busy cores", "CPU time per second", units.number),
     "latency_p50_ns": Metric("p50", "median latency", units.duration),

@@ -92,6 +92,7 @@ def grouped(pairs: Iterator[tuple[str, Any]]) -> dict[str, list[Any]]:
 
 def render(reports: list[Report], sections: list[Section]) -> str:
     cases = [case for report in reports for case in report.cases]
+    by_workload = grouped((section.subject.workload, section) for section in sections)
     # Every value passes through `finalize` and is then escaped, so users' text stays text.
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined,
@@ -101,7 +102,7 @@ def render(reports: list[Report], sections: list[Section]) -> str:
     return environment.get_template("page.html").render(
         reports=reports,
         verdicts=verdicts_by_workload(reports),
-        workloads=grouped((section.subject.workload, section) for section in sections),
+        workloads={workload: by_workload[workload] for workload in dict.fromkeys(case.workload for case in cases)},
         left_out=sum(section.left_out for section in sections),
         kinds=grouped((KINDS[kind], backend) for backend, kind in
                       {case.backend: case.json.get("kind") for case in cases}.items() if kind),
