@@ -1,12 +1,12 @@
 #include "harness/load/client.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
 
+#include "harness/load/spinner.hpp"
 #include "unpark/time.hpp"
 
 namespace harness::load {
@@ -20,10 +20,10 @@ constexpr auto progress_check = 500us;
 /// How long a datagram holds its place in the pipeline, and how often that is checked.
 constexpr auto datagram_patience = 100ms;
 constexpr auto datagram_check = 10ms;
-/// After this long with nothing to do, the spinning thread offers its CPU to any other that wants it.
-constexpr auto polite_after = 20us;
-/// A turn that did no work and took longer than this was off the CPU, which is not time to spare.
-constexpr auto longest_idle_turn = 100us;
+constexpr std::size_t fewest_connections_to_batch = 32;
+
+/// About an eighth of the requests come back in this time.
+Clock::duration batch_time(Clock::duration latency) { return std::min<Clock::duration>(latency / 8, 64us); }
 
 std::size_t share_of(std::size_t total, std::size_t thread, std::size_t threads) {
     return total / threads + (thread < total % threads ? 1 : 0);
@@ -146,24 +146,28 @@ unpark::Task<> Client::expire_datagrams() {
     }
 }
 
-// The thread never parks while it loads. A timer would send late, and the time to wake up would be added to
-// every latency. A turn of the loop is idle if no operation began or ended in it.
 unpark::Task<> Client::keep_pace() {
-    Clock::time_point turn_began = Clock::now();
-    Clock::time_point worked_at = turn_began;
-    while (turn_began < job_.window.load_stopped() || !has_drained(turn_began)) {
+    const bool batches = may_batch();
+    Spinner spinner(tally_);
+    while (spinner.now() < job_.window.load_stopped() || !has_drained(spinner.now())) {
         const std::uint64_t activity = around_.activity;
-        pacer_.send_due(turn_began);
+        pacer_.send_due(spinner.now());
         co_await unpark::yield();
-        const bool worked = around_.activity != activity;
-        if (!worked && turn_began - worked_at > polite_after) ::sched_yield();
-
-        const Clock::time_point now = Clock::now();
-        if (worked) worked_at = now;
-        if (!worked && now - turn_began < longest_idle_turn) tally_.idled(turn_began, now);
-        turn_began = now;
         heed_stop();
+        if (around_.activity == activity) {
+            spinner.after_idle_turn();
+        } else {
+            spinner.after_busy_turn(batches ? batch_time(pacer_.last_latency()) : 0us);
+        }
     }
+}
+
+// With many connections in a closed loop on one machine, a request's time is spent queueing at the server.
+// Holding back a few leaves that queue full, so neither throughput nor mean latency changes. Anywhere else it
+// would.
+bool Client::may_batch() const {
+    return !config_.params.rate && connections_.size() >= fewest_connections_to_batch &&
+           around_.target.is_local();
 }
 
 // An open loop that is behind gets one more window's time to catch up. That counts from the server's next

@@ -40,6 +40,7 @@ private:
     unpark::Task<> await_progress(const std::size_t& done, std::size_t goal, std::string_view what);
     unpark::Task<> expire_datagrams();
     unpark::Task<> keep_pace();
+    [[nodiscard]] bool may_batch() const;
     bool has_drained(Clock::time_point now);
     void heed_stop() const;
 

@@ -54,6 +54,7 @@ void Pacer::drop_backlog() {
 void Pacer::answered(std::size_t connection, const Request& request, Clock::time_point now) {
     tally_.answered(request, now);
     last_answer_ = now;
+    last_latency_ = now - request.started;
     if (!std::exchange(places_[connection].primed, true)) ++primed_;
     use_room(connection, now);
 }

@@ -34,6 +34,7 @@ public:
     /// Whether requests that were planned for the window, which has closed, are still to be sent.
     [[nodiscard]] bool has_backlog() const { return schedule_ && schedule_->next() < window_.closed(); }
     [[nodiscard]] Clock::time_point last_answer() const { return last_answer_; }
+    [[nodiscard]] Clock::duration last_latency() const { return last_latency_; }
     void drop_backlog();
 
     void answered(std::size_t connection, const Request& request, Clock::time_point now) override;
@@ -63,6 +64,7 @@ private:
     std::size_t primed_ = 0;
     bool started_ = false;
     Clock::time_point last_answer_;
+    Clock::duration last_latency_{};
 };
 
 }  // namespace harness::load

@@ -55,6 +55,12 @@ unpark::UdpSocket Target::connect_udp() const {
     return std::move(*socket);
 }
 
+bool Target::is_local() const {
+    const unpark::Address& address = addresses_[preferred_];
+    const std::string text = address.to_string();
+    return address.family() == AF_UNIX || text.starts_with("127.") || text.starts_with("[::1]");
+}
+
 void Target::fail(unpark::Error error) const {
     if (unpark::is_cancelled()) throw unpark::Cancelled();
     throw std::runtime_error(

@@ -18,6 +18,8 @@ public:
     unpark::Task<> resolve();
     unpark::Task<unpark::Stream> connect();
     [[nodiscard]] unpark::UdpSocket connect_udp() const;
+    /// Whether it is a Unix socket or a loopback address.
+    [[nodiscard]] bool is_local() const;
 
 private:
     [[noreturn]] void fail(unpark::Error error) const;
