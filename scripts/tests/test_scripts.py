@@ -100,6 +100,16 @@ def test_bench_leaves_no_folder_after_bad_usage(checkout):
     assert set(checkout.root.glob("results/*")) == before
 
 
+def test_test_counts_the_cases_inside_ctests_entries_and_fails_if_ctest_does(checkout):
+    log = checkout.root / "build-stack/Testing/Temporary/LastTest.log"
+    log.parent.mkdir(parents=True)
+    log.write_text("[       OK ] A.b (0 ms)\n[       OK ] A.c (12 ms)\n[  SKIPPED ] A.d (0 ms)\n[  SKIPPED ] A.d\n"
+                   "[  FAILED  ] A.e/1, where GetParam() = 2 (1 ms)\n[  FAILED  ] 1 test, listed below:\n")
+    checkout.stand_in("bin/ctest", "exit 8")
+    result = checkout.run("scripts/test", "stack")
+    assert result.returncode == 1 and "2 passed, 1 failed, 1 skipped" in result.stdout
+
+
 def test_ci_runs_every_stage_after_a_failure_and_ends_with_the_counts(checkout):
     checkout.stand_in("scripts/lint", "exit 1")
     checkout.stand_in("scripts/test", 'echo "1/7 Test #1: a ...   Passed    0.01 sec"; '
