@@ -23,10 +23,13 @@ bool missed_rate(const CaseResult& result) {
     return completed < expected;
 }
 
-bool has_stalled_round(const CaseResult& result) {
-    static constexpr std::uint64_t stall_ns = 100'000;
-    return std::ranges::any_of(result.rounds,
-                               [](const Round& round) { return round.send_lag.quantile(0.99) > stall_ns; });
+/// While it stalls, a generator is late only with the requests that had room to go, so one long lag counts
+/// too.
+bool is_stalled(const Round& round) {
+    constexpr std::uint64_t late_ns = 100'000;
+    const auto enough_for_p99 = static_cast<std::uint64_t>(round.window.count() / 100);
+    return round.send_lag.quantile(0.99) > late_ns ||
+           round.send_lag.max() > std::max(late_ns, enough_for_p99);
 }
 
 bool is_noisy(const CaseResult& result) {
@@ -66,8 +69,9 @@ std::span<const Flag> flags() {
          "--rate",
          false, missed_rate},
         {"stalled",
-         "in some round, 1% of the requests were sent over 100 us late; that delay is part of their latency",
-         false, has_stalled_round},
+         "in some round the generator fell behind for long enough to raise that round's p99; the medians are "
+         "affected only if most rounds were",
+         false, [](Result result) { return any_round(result, is_stalled); }},
         {"unanswered", "some requests were never answered, and are not in the latencies", false,
          [](Result result) {
              return any_round(result, [](const Round& round) { return round.unanswered > round.lost; });

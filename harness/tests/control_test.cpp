@@ -170,6 +170,15 @@ TEST(Verdicts, ANoisyGateAsksForMoreRounds) {
     EXPECT_TRUE(judgement.wants_more_rounds);
 }
 
+TEST(Flags, OneLongLagIsAStall) {
+    Random random(1);
+    CaseResult result = simulated(1, 0, random);
+    result.rounds[3].send_lag.record(2000, 10'000);
+    EXPECT_EQ(flags_of(result), Names{});
+    result.rounds[3].send_lag.record(50ms);
+    EXPECT_EQ(flags_of(result), Names{"stalled"});
+}
+
 TEST(Goals, AnUnansweredRequestIsLate) {
     Histogram latency;
     latency.record(1000, 1000);

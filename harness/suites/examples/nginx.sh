@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Usage: nginx.sh ADDRESS PORT WORKERS
+# Usage: nginx.sh ADDRESS PORT WORKERS [DIRECTIVE]
 #
-# Runs nginx with a constant body of 64 bytes. It takes its port only from a file, which this writes.
+# Runs nginx, which takes its port only from a file. It answers with a constant body of 64 bytes, unless a
+# directive such as "root /srv/www" says otherwise.
 set -euo pipefail
+answer=${4:-"return 200 '$(printf '%064d' 0)'"}
 folder=$(mktemp -d)
 trap 'wait; rm -rf "$folder"' EXIT
 
@@ -17,7 +19,7 @@ http {
     client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
     server {
         listen $1:$2 backlog=4096;
-        return 200 "$(printf '%064d' 0)";
+        $answer;
     }
 }
 CONF
