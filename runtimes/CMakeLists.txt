@@ -22,3 +22,7 @@ else()
     message(STATUS "liburing 2.3 or newer was not found: unpark is built without the uring back end")
     target_sources(unpark PRIVATE uring/absent.cpp)
 endif()
+
+if(UNPARK_TESTS)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,33 @@
+find_package(rapidcheck CONFIG REQUIRED)
+
+add_library(unpark_test_support OBJECT fixture.cpp heap.cpp main.cpp)
+target_include_directories(unpark_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(unpark_test_support PUBLIC unpark GTest::gtest)
+
+# The suite, without the list of back ends that it runs on. Optimising it would triple the time to build it.
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_library(unpark_conformance OBJECT ${sources})
+target_compile_options(unpark_conformance PRIVATE -O0)
+target_link_libraries(unpark_conformance
+    PUBLIC unpark_test_support rapidcheck
+    INTERFACE $<TARGET_OBJECTS:unpark_test_support>)
+
+# A process for each test would spend longer on starting than on testing, so there is one for each back end.
+function(add_filtered_test name program filter)
+    add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+add_executable(runtime_tests built_in_backends.cpp)
+target_link_libraries(runtime_tests PRIVATE unpark_conformance)
+set(the_rest -)
+foreach(backend asio epoll uring poll select nonblocking)
+    add_filtered_test(runtime.${backend} runtime_tests */${backend}_*)
+    string(APPEND the_rest */${backend}_*:)
+endforeach()
+add_filtered_test(runtime.parts runtime_tests ${the_rest})
+
+add_executable(stack_tests stack_depth.cpp built_in_backends.cpp)
+target_link_libraries(stack_tests PRIVATE unpark_test_support)
+add_filtered_test(runtime.stack stack_tests */epoll_?)  # No Driver has a part in the depth.
+set_tests_properties(runtime.stack PROPERTIES LABELS stack)
