@@ -11,8 +11,9 @@ using namespace std::chrono_literals;
 
 /// After this long with nothing to do, the thread offers its CPU to any other that wants it.
 constexpr auto polite_after = 20us;
-/// An idle turn that took longer than this was off the CPU, which is not time to spare.
-constexpr auto longest_idle_turn = 100us;
+/// A turn that took longer than this was off the CPU, or moved part of a large write. Neither is time to
+/// spare.
+constexpr auto longest_idle_turn = 10us;
 constexpr std::size_t busy_turns_before_batching = 16;
 
 }  // namespace

@@ -71,9 +71,14 @@ private:
     unpark::Task<> write() {
         while (state_ == State::open) {
             ++around_.activity;
-            const std::string_view bytes = exchange_.next_write();
-            if (bytes.empty()) break;
-            const unpark::Transfer written = co_await stream_.write_all(bytes);
+            const StreamExchange::Pieces pieces = exchange_.next_write();
+            if (pieces.empty()) break;
+            unpark::Transfer written;
+            if (pieces.size() == 1) {
+                written = co_await stream_.write_all(pieces.front());
+            } else {
+                written = co_await stream_.write_vectored(pieces);
+            }
             if (written) continue;
             if (means_closed(written.error)) break;
             throw std::runtime_error(fmt::format("cannot send a request: {}", written.error.message()));

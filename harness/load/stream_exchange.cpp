@@ -8,8 +8,10 @@
 namespace harness::load {
 namespace {
 
-/// Smaller pieces are gathered into one write. A piece this large is written from where it lies.
+/// A write is small messages copied together, then perhaps the pieces of one payload from where they lie.
 constexpr std::size_t batch_bytes = std::size_t{64} << 10U;
+constexpr std::size_t smallest_uncopied_bytes = std::size_t{16} << 10U;
+constexpr std::size_t most_pieces = 8;
 
 }  // namespace
 
@@ -25,19 +27,26 @@ void StreamExchange::add(const Request& request) {
     requests_.push_back(request);
 }
 
-std::string_view StreamExchange::next_write() {
+StreamExchange::Pieces StreamExchange::next_write() {
+    const auto is_large = [&] { return writing_.piece().size() >= smallest_uncopied_bytes; };
     batch_.clear();
+    pieces_.clear();
     if (protocol_ == Protocol::foreign_http) {
         for (; begun_ < requests_.size(); ++begun_) batch_ += site_.request();
-        return batch_;
     }
-    while (batch_.size() < batch_bytes && has_unwritten_bytes()) {
-        const std::string_view piece = writing_.piece().substr(0, batch_bytes - batch_.size());
-        writing_.advance(piece.size());
-        if (piece.size() == batch_bytes) return piece;
-        batch_ += piece;
+    while (batch_.size() < batch_bytes && has_unwritten_bytes() && !is_large()) batch_ += take_piece();
+    if (!batch_.empty()) pieces_.push_back(std::as_bytes(std::span(batch_)));
+    while (pieces_.size() < most_pieces && !writing_.done() && !writing_.in_head()) {
+        const std::string_view piece = take_piece();
+        pieces_.push_back(std::as_bytes(std::span(piece)));
     }
-    return batch_;
+    return pieces_;
+}
+
+std::string_view StreamExchange::take_piece() {
+    const std::string_view piece = writing_.piece();
+    writing_.advance(piece.size());
+    return piece;
 }
 
 bool StreamExchange::has_unwritten_bytes() {

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/load/foreign_http.hpp"
 #include "harness/load/message.hpp"
@@ -23,6 +25,8 @@ struct Reply {
 /// that were read against them, in order. A wrong reply is a std::runtime_error.
 class StreamExchange {
 public:
+    using Pieces = std::span<const std::span<const std::byte>>;
+
     /// `site` is used by Protocol::foreign_http only, and must outlive the exchange.
     StreamExchange(Protocol protocol, std::size_t pipeline, ForeignSite& site);
 
@@ -31,7 +35,7 @@ public:
     [[nodiscard]] std::size_t in_flight() const { return requests_.size(); }
 
     /// The next bytes to write, valid until the next call; empty when there are none.
-    std::string_view next_write();
+    Pieces next_write();
 
     /// Takes `bytes` up to the end of the next reply, and returns that reply if it ends there.
     std::optional<Reply> take(std::string_view& bytes);
@@ -43,6 +47,7 @@ public:
 
 private:
     bool has_unwritten_bytes();
+    std::string_view take_piece();
     std::optional<Reply> settle(ReplyChecker::Progress progress);
 
     Protocol protocol_;
@@ -52,6 +57,7 @@ private:
     std::size_t begun_ = 0;  ///< How many of `requests_` next_write() has reached.
     Message writing_;
     std::string batch_;
+    std::vector<std::span<const std::byte>> pieces_;
 };
 
 }  // namespace harness::load

@@ -5,9 +5,14 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <atomic>
+#include <future>
 #include <set>
 #include <thread>
 
@@ -130,16 +135,20 @@ TEST(Generator, HoldsIdleConnectionsOpenAndSilent) {
 }
 
 TEST(Generator, KeepsExactlyThePipelineInFlight) {
-    std::string held;
-    FaultyServer server([&](int socket, const std::string& bytes) {
-        held += bytes;
-        EXPECT_LE(held.size(), 5 * 64);
-        return FaultyServer::send(socket, std::exchange(held, {}));
-    });
-    LoadConfig config = config_for("echo", server.address(), 1);
-    config.params.pipeline = 5;
-    config.params.rate = 1e6;
-    generate_load(config, {});
+    for (const std::optional<double> rate : {std::optional<double>(), std::optional(1e6)}) {
+        std::atomic<std::size_t> most_bytes = 0;
+        FaultyServer server([&](int socket, const std::string& bytes) {
+            most_bytes = std::max(most_bytes.load(), bytes.size());
+            return FaultyServer::send(socket, bytes);
+        });
+        LoadConfig config = config_for("echo", server.address(), 1);
+        config.params.pipeline = 5;
+        config.params.rate = rate;
+        LoadEvents events;
+        events.warm = [&] { wait_until([&] { return most_bytes >= 5 * 64; }); };
+        generate_load(config, events);
+        EXPECT_EQ(most_bytes, 5 * 64);
+    }
 }
 
 TEST(Generator, FailsOnACorruptByte) {
@@ -148,7 +157,9 @@ TEST(Generator, FailsOnACorruptByte) {
         if (++replies == 20) bytes[17] ^= 1;
         return FaultyServer::send(socket, bytes);
     });
-    EXPECT_THAT(failure_of(config_for("echo", server.address()), open_until(replies, 0)),
+    LoadEvents events;
+    events.warm = [&] { wait_until([&] { return replies >= 20; }); };
+    EXPECT_THAT(failure_of(config_for("echo", server.address()), events),
                 HasSubstr("wrong reply: byte 17 of 64"));
 }
 
@@ -207,6 +218,53 @@ TEST(Generator, NamesTheAddressThatRefuses) {
     ::shutdown(listener.socket.get(), SHUT_RDWR);
     EXPECT_THAT(failure_of(config_for("echo", listener.address)),
                 testing::AllOf(HasSubstr(listener.address), HasSubstr("refused")));
+}
+
+/// As a container does, for the calling thread and those that it starts.
+void deny_io_uring() {
+    std::array<sock_filter, 4> rules{{
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    }};
+    const sock_fprog program{rules.size(), rules.data()};
+    checked(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
+    checked(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "prctl");
+}
+
+TEST(Generator, RunsOnEpollWhereTheRingIsDeniedAndSaysSo) {
+    for (const std::string workload : {"echo", "churn"}) {
+        std::atomic<int> requests = 0;
+        FaultyServer server([&](int socket, const std::string& bytes) {
+            ++requests;
+            return FaultyServer::send(socket, bytes);
+        });
+        const LoadResult result =
+            std::async(std::launch::async, [&] {
+                deny_io_uring();
+                return generate_load(config_for(workload, server.address()), open_until(requests, 20));
+            }).get();
+        EXPECT_EQ(result.driver, "epoll");
+        EXPECT_GT(result.completed, 0);
+    }
+}
+
+TEST(Generator, KeepsLoadingUntilTheLastEventReturns) {
+    std::atomic<int> requests = 0;
+    FaultyServer server([&](int socket, const std::string& bytes) {
+        ++requests;
+        return FaultyServer::send(socket, bytes);
+    });
+    LoadEvents events;
+    int at_close = 0;
+    events.window_closed = [&] {
+        at_close = requests;
+        wait_until([&] { return requests >= at_close + 20; });
+    };
+    const LoadResult result = generate_load(config_for("echo", server.address()), events);
+    EXPECT_GE(requests, at_close + 20);
+    EXPECT_LE(result.completed, at_close);
 }
 
 TEST(Generator, StopsWhenAnEventThrows) {

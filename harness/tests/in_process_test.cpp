@@ -50,8 +50,8 @@ TEST_P(OnRuntime, PassesItsOwnCheckRunAfterRun) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, OnRuntime,
-                         testing::Combine(testing::ValuesIn(in_process_names()), testing::Values("epoll", "uring"),
-                                          testing::Values(1, 2)),
+                         testing::Combine(testing::ValuesIn(in_process_names()),
+                                          testing::Values("epoll", "uring"), testing::Values(1, 2)),
                          name_of);
 
 TEST(InProcess, AnIdleRuntimeTurnsNoMoreForALongerRun) {

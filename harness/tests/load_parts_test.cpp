@@ -99,7 +99,10 @@ std::string reply_text(Protocol protocol, const Request& request) {
 
 std::string all_writes(StreamExchange& exchange) {
     std::string text;
-    for (auto bytes = exchange.next_write(); !bytes.empty(); bytes = exchange.next_write()) text += bytes;
+    for (auto pieces = exchange.next_write(); !pieces.empty(); pieces = exchange.next_write()) {
+        for (const auto piece : pieces)
+            text.append(reinterpret_cast<const char*>(piece.data()), piece.size());
+    }
     return text;
 }
 
