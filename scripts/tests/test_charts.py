@@ -77,6 +77,12 @@ def test_each_flag_has_its_own_mark_unless_every_case_carries_it(sections_of):
     assert "Flags: client-bound (†), noisy (all), stalled (‡)." in chart.notes
 
 
+def test_percentiles_are_marked_at_the_median_each_nine_and_the_maximum(sections_of):
+    curve = [{"percentile": at, "latency_ns": 1000} for at in (10, 50, 90, 95, 99, 99.5, 100)]
+    chart = charts_in(sections_of([made_up.case("epoll", {}, latency_curve=curve)]))["echo: latency by percentile", ""]
+    assert [name for _, name in sorted(chart.body.x.names.items())] == ["50", "90", "99", "max"]
+
+
 def test_few_rounds_claim_no_interval(sections_of):
     chart = charts_in(sections_of([made_up.case("epoll", {}, rounds=[{}] * 5)]))["echo: throughput", ""]
     assert "too few rounds" in chart.notes[0]

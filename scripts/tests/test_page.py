@@ -23,6 +23,7 @@ def page(tmp_path_factory):
     cases += [made_up.not_ok("uring", {}, "skipped", "denied " + MARKUP, workload=MARKUP, group=2),
               made_up.not_ok("poll", {}, "failed", "a wrong byte " + "x" * 200, workload=MARKUP, group=2)]
     old = made_up.report(cases, summary=[MARKUP], gate={"limit": 0.1, "outcome": "tripped", "findings": [MARKUP]})
+    old["comparisons"][1].update(verdict="inconclusive", reason="the interval is too wide")
     new = made_up.report(cases[:3], environment={"cpu_model": MARKUP, "kernel": "6.1.0"})
     plotted(folder / "plots", made_up.write(folder / "old.json", old), made_up.write(folder / "new.json", new))
     # Away from its charts' files, the page has to stand alone.
@@ -67,7 +68,8 @@ def test_a_verdict_has_its_ratio_and_interval(browser):
 def test_caveats_are_on_the_page(browser):
     text = each(browser, "body")[0]
     for expected in ["1 of 40 cases failed", "tripped", "The generator was the limit.", "Skipped: denied",
-                     "Failed: a wrong byte", "p99 ≤ 1 ms", "missed", "100 KiB\t50\t70 µs\tunknown"]:
+                     "Failed: a wrong byte", "p99 ≤ 1 ms", "missed", "inconclusive1", "1 the interval is too wide",
+                     "100 KiB\t50\t70 µs\tunknown"]:
         assert expected in text
     assert "A made-up CPU" in each(browser, ".differs") and "6.1.0" not in each(browser, ".differs")
 

@@ -103,7 +103,7 @@ def latency_by_percentile(setting: Setting) -> Iterator[Chart]:
               for case in cases for percentile in latency_curve(case) if percentile < 100}
     places[100] = max(places.values(), default=0) + 1
     names = {place: "max" if percentile == 100 else f"{percentile:.10g}" for percentile, place in places.items()
-             if percentile == 50 or abs(place - round(place)) < 1e-6}
+             if percentile in (50, 100) or abs(place - round(place)) < 1e-6}
     lines = [Line(series, [(exactly(places[at]), exactly(latency)) for at, latency in latency_curve(case).items()])
              for case, series in zip(cases, series_of([[case] for case in cases]))]
     body = Lines(Steps("percentile", names), Axis("latency (lower is better)", units.duration), lines)

@@ -21,6 +21,7 @@ WIDEST_LABEL = 150
 BAR_HEIGHT = 11
 PLOT_LEFT, PLOT_RIGHT, PLOT_HEIGHT = 54, WIDTH - 22, 200
 LOGARITHMIC_SPREAD = 12
+INTERVAL_REACH = 2
 HATCHES = [None, "/////", "\\\\\\\\\\", "xxxxx", "....."]
 DASHES = ["-", "--", ":", "-."]
 STARS = ["*", (4, 1, 0)]  # They look smaller than other markers of their size.
@@ -29,7 +30,10 @@ FILLS = ["full", "none", "left", "bottom", "right"]
 
 def scale(axis: Any, unit: Axis, values: Sequence[Estimate], marks: int, may_be_logarithmic: bool = True) -> str:
     """Sets the range and the marks of one of matplotlib's axes, and returns its label."""
-    low, high = min(min(value) for value in values), max(max(value) for value in values)
+    # A wild interval runs off the edge, rather than squeezing every median into one line.
+    medians = [value.median for value in values]
+    low = max(min(map(min, values)), min(medians) / INTERVAL_REACH)
+    high = min(max(map(max, values)), max(medians) * INTERVAL_REACH or math.inf)
     logarithmic = may_be_logarithmic and low > 0 and high > low * LOGARITHMIC_SPREAD
     limits = (low / 1.25, high * 1.25)
     if logarithmic:

@@ -35,6 +35,12 @@ class Verdicts:
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(key for row in self.rows.values() for key in row))
 
+    @property
+    def reasons(self) -> list[str]:
+        """Why some are inconclusive."""
+        cells = (cell for row in self.rows.values() for cell in row.values())
+        return list(dict.fromkeys(cell["reason"] for cell in cells if cell.get("reason")))
+
 
 def compared_labels(report: Report, comparison: Json) -> tuple[str, str]:
     if "case" not in comparison or "baseline_case" not in comparison:
@@ -65,6 +71,8 @@ def flattened(value: Json, prefix: str = "") -> Iterator[tuple[str, str]]:
             yield from flattened(item, f"{name}: ")
         elif key == "memory_bytes" and not prefix:
             yield "memory", units.size(item)
+        elif isinstance(item, float):
+            yield name, units.number(item)
         else:
             yield name, "unknown" if item is None else units.text(item)
 
