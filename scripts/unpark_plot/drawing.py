@@ -32,8 +32,8 @@ def scale(axis: Any, unit: Axis, values: Sequence[Estimate], marks: int, may_be_
     """Sets the range and the marks of one of matplotlib's axes, and returns its label."""
     # A wild interval runs off the edge, rather than squeezing every median into one line.
     medians = [value.median for value in values]
-    low = max(min(map(min, values)), min(medians) / INTERVAL_REACH)
-    high = min(max(map(max, values)), max(medians) * INTERVAL_REACH or math.inf)
+    low = max(min(min(value) for value in values), min(medians) / INTERVAL_REACH)
+    high = min(max(max(value) for value in values), max(medians) * INTERVAL_REACH or math.inf)
     logarithmic = may_be_logarithmic and low > 0 and high > low * LOGARITHMIC_SPREAD
     limits = (low / 1.25, high * 1.25)
     if logarithmic:
@@ -45,7 +45,7 @@ def scale(axis: Any, unit: Axis, values: Sequence[Estimate], marks: int, may_be_
         # The least room keeps marks apart in their three digits.
         room = max((high - low) * 0.08, high * 0.03) or 1
         limits = (0 if unit.from_zero else max(low - room, 0), high + room)
-        binary_step = 2.0 ** math.ceil(math.log2((limits[1] - limits[0]) / marks))
+        binary_step = 2.0 ** math.ceil(math.log2(max((limits[1] - limits[0]) / marks, 1)))
         axis.set_major_locator(ticker.MultipleLocator(binary_step) if unit.format is units.size
                                else ticker.MaxNLocator(marks, steps=[1, 2, 5, 10]))
     axis.axes.set(**{f"{axis.axis_name}lim": limits})
