@@ -22,7 +22,8 @@ install(DIRECTORY docs TYPE DOC)
 
 # The plot script finds its modules and the schema relative to itself, so they keep the checkout's layout.
 set(data_folder ${CMAKE_INSTALL_DATADIR}/unpark)
-install(DIRECTORY harness/suites DESTINATION ${data_folder} FILES_MATCHING PATTERN "*.json*")
+install(DIRECTORY harness/suites DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
+        REGEX "(\\.[ch]pp|CMakeLists\\.txt)$" EXCLUDE)
 install(FILES results/report.schema.json DESTINATION ${data_folder}/results)
 install(PROGRAMS scripts/plot DESTINATION ${data_folder}/scripts)
 install(DIRECTORY scripts/unpark_plot DESTINATION ${data_folder}/scripts PATTERN __pycache__ EXCLUDE)

@@ -62,6 +62,9 @@ def test_the_installation_is_whole(prefix):
     assert files_under(prefix) >= peers | headers | {
         "bin/unpark", "bin/unpark-plot", "share/unpark/suites/quick.json", "share/unpark/suites/full.json",
         "share/unpark/results/report.schema.json", "share/doc/unpark/docs/install.md"}
+    examples = prefix / "share/unpark/suites/examples"
+    assert files_under(examples) == files_under(ROOT / "harness/suites/examples")
+    assert os.access(examples / "nginx.sh", os.X_OK) and not list(prefix.rglob("*.cpp"))
 
 
 def test_the_installed_program_runs_the_quick_suite_and_plots_it_with_the_checkout_gone(prefix, tmp_path):
