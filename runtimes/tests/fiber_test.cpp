@@ -1,23 +1,18 @@
 #include "unpark/fiber.hpp"
 
-#include <gtest/gtest.h>
-
-#include <array>
-#include <chrono>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "runtimes/tests/fixture.hpp"
 #include "unpark/blocking.hpp"
-#include "unpark/runtime.hpp"
 #include "unpark/stream.hpp"
 #include "unpark/timeout.hpp"
 
-namespace unpark {
+namespace unpark::testing {
 namespace {
 
-using namespace std::chrono_literals;
 using fiber::wait;
 
 Task<int> doubled_later(int number) {
@@ -28,61 +23,24 @@ Task<int> doubled_later(int number) {
 
 void sleep_for_good(std::shared_ptr<int> /*held*/) { wait(sleep(24h)); }
 
-struct FiberSetting {
-    std::string backend;
-    std::size_t workers;
-};
-
-std::string name_of(const FiberSetting& setting) {
-    return setting.backend + "_" + std::to_string(setting.workers);
-}
-void PrintTo(const FiberSetting& setting, std::ostream* out) { *out << name_of(setting); }
-
-std::vector<FiberSetting> every_setting() {
-    std::vector<FiberSetting> settings;
-    for (const auto& name : backend_names()) {
-        settings.insert(settings.end(), {{std::string(name), 1}, {std::string(name), 2}});
-    }
-    return settings;
-}
-
-class Fibers : public testing::TestWithParam<FiberSetting> {
-protected:
-    void SetUp() override {
-        Builder builder =
-            GetParam().workers == 1 ? Builder::current_thread() : Builder::multi_thread().workers(2);
-        auto built = builder.backend(GetParam().backend).build();
-        if (!built) GTEST_SKIP() << built.error().message();
-        runtime.emplace(std::move(*built));
-    }
-
-    template <class Function>
-    auto in_fiber(Function function) {
-        return runtime->block_on(fiber::task(function));
-    }
-
-    std::optional<Runtime> runtime;
-};
-
-INSTANTIATE_TEST_SUITE_P(EveryDriver, Fibers, testing::ValuesIn(every_setting()),
-                         [](const auto& test) { return name_of(test.param); });
+CONFORMANCE_SUITE(Fibers);
 
 TEST_P(Fibers, WaitOnEveryKindOfAwaitable) {
-    const auto result = in_fiber([] {
+    const auto result = run(fiber::task([] {
         EXPECT_EQ(wait(doubled_later(1)), 2);
         EXPECT_EQ(wait(spawn(doubled_later(2))), 4);
         EXPECT_EQ(wait(run_blocking([] { return 5; })), 5);
         EXPECT_THROW(wait(doubled_later(-1)), std::domain_error);
         const auto inner = [](std::unique_ptr<int> number) { return wait(doubled_later(*number)); };
         return std::make_unique<int>(wait(fiber::task(inner, std::make_unique<int>(3))));
-    });
+    }));
     EXPECT_EQ(*result, 6);
-    EXPECT_THROW(in_fiber([] { wait(doubled_later(-1)); }), std::domain_error);
+    EXPECT_THROW(run(fiber::task([] { wait(doubled_later(-1)); })), std::domain_error);
 }
 
 TEST_P(Fibers, TalkOverSockets) {
     const std::string text(1 << 20, 'x');
-    const std::string received = in_fiber([&text] {
+    const std::string received = run(fiber::task([&text] {
         auto [near, far] = Stream::pair().value();
         auto writer = spawn(
             fiber::task([&text](Stream stream) { return wait(stream.write_all(text)); }, std::move(far)));
@@ -90,7 +48,7 @@ TEST_P(Fibers, TalkOverSockets) {
         for (Chunk chunk; !(chunk = wait(near.receive()).value()).empty();) all += chunk.text();
         EXPECT_EQ(wait(writer).value(), text.size());
         return all;
-    });
+    }));
     EXPECT_TRUE(received == text);
 }
 
@@ -108,7 +66,7 @@ TEST_P(Fibers, EachKeepsItsOwnExceptionAndItsWorker) {
             throw;
         }
     };
-    in_fiber([&] {
+    run(fiber::task([&] {
         std::vector<JoinHandle<>> fibers(20);
         for (int number = 0; number < 20; ++number)
             fibers[number] = spawn(fiber::task(suspend_in_catch, number));
@@ -121,7 +79,7 @@ TEST_P(Fibers, EachKeepsItsOwnExceptionAndItsWorker) {
             }
             EXPECT_FALSE(std::current_exception());
         }
-    });
+    }));
 }
 
 TEST_P(Fibers, OneThatWaitsWhileUnwindingDoesNotShowInAnother) {
@@ -135,11 +93,11 @@ TEST_P(Fibers, OneThatWaitsWhileUnwindingDoesNotShowInAnother) {
         const WaitsAtTheEnd guard;
         throw std::domain_error("failed");
     };
-    EXPECT_THROW(in_fiber(fail), std::domain_error);
+    EXPECT_THROW(run(fiber::task(fail)), std::domain_error);
 }
 
 TEST_P(Fibers, CancelsAndTimeoutsUnwindThem) {
-    in_fiber([] {
+    run(fiber::task([] {
         const auto held = std::make_shared<int>();
         EXPECT_EQ(wait(timeout(1ms, fiber::task(sleep_for_good, held))).error(), std::errc::timed_out);
         auto sleeper = spawn_local(fiber::task(sleep_for_good, held));
@@ -147,7 +105,7 @@ TEST_P(Fibers, CancelsAndTimeoutsUnwindThem) {
         sleeper.cancel();
         EXPECT_THROW(wait(sleeper), Cancelled);
         EXPECT_EQ(held.use_count(), 1);
-    });
+    }));
 }
 
 TEST_P(Fibers, ShutdownUnwindsThemWithoutGoingOn) {
@@ -163,21 +121,21 @@ TEST_P(Fibers, ShutdownUnwindsThemWithoutGoingOn) {
         }
         ADD_FAILURE() << "it was resumed";
     };
-    in_fiber([&] {
+    run(fiber::task([&] {
         spawn_local(fiber::task(nested));
         while (held.use_count() == 1) wait(yield());
-    });
-    runtime.reset();
+    }));
+    runtime().shutdown();
     EXPECT_EQ(unwound, 1);
     EXPECT_EQ(held.use_count(), 1);
 }
 
 TEST_P(Fibers, OneThatNeverHasToWaitStarvesNobody) {
-    in_fiber([] {
+    run(fiber::task([] {
         auto sleeper = spawn_local(doubled_later(1));
         while (!sleeper.is_finished()) wait(sleep(0s));
         EXPECT_EQ(wait(sleeper), 2);
-    });
+    }));
 }
 
 Task<> wait_outside_a_fiber() {
@@ -206,4 +164,4 @@ TEST(FiberStackDeathTest, HoldsWhatWasAskedForAndFaultsBeyondIt) {
 }
 
 }  // namespace
-}  // namespace unpark
+}  // namespace unpark::testing
