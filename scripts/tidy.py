@@ -18,7 +18,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # The flags are those of the g++ build, and clang does not know all of its warnings.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# CMakeLists.txt says why clang is not asked about deprecation.
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option",
+        "--extra-arg=-Wno-deprecated-declarations"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "unpark" / "tidy"
 JOBS = len(os.sched_getaffinity(0))
 
