@@ -55,6 +55,7 @@ Command list_command();
 Command run_command();
 Command load_command();
 Command serve_command();
+Command trace_command();
 Command show_command();
 Command compare_command();
 

@@ -19,6 +19,7 @@ std::vector<Command> commands() {
         run_command(),      //
         serve_command(),    //
         load_command(),     //
+        trace_command(),    //
         show_command(),     //
         compare_command(),  //
     };

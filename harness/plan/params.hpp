@@ -3,8 +3,13 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
+
+namespace unpark {
+class Recorder;
+}
 
 namespace harness {
 
@@ -44,6 +49,7 @@ struct Params {
     std::size_t threads = 1;
     Policy policy = Policy::balanced;
     std::chrono::nanoseconds latency_budget = std::chrono::microseconds(500);
+    std::shared_ptr<unpark::Recorder> recorder;  ///< Set by `unpark trace` alone, and never stored.
     bool operator==(const Params&) const = default;
 };
 

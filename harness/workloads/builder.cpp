@@ -16,7 +16,8 @@ unpark::Builder builder_for(const std::string& driver, const Params& params) {
                                        : unpark::Builder::multi_thread().workers(params.threads);
     return builder.backend(driver)
         .wait_policy(wait_policy_of(params.policy))
-        .latency_budget(params.latency_budget);
+        .latency_budget(params.latency_budget)
+        .trace(params.recorder);
 }
 
 }  // namespace harness

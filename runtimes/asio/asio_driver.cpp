@@ -17,6 +17,7 @@
 #include "runtimes/core/backends.hpp"
 #include "runtimes/core/fifo.hpp"
 #include "runtimes/core/system_call.hpp"
+#include "runtimes/trace/log.hpp"
 #include "unpark/detail/block_pool.hpp"
 
 namespace unpark::detail {
@@ -43,6 +44,7 @@ public:
         auto slot = std::make_unique<Slot>(context_.get_executor(), kind);
         Error error;
         std::visit([&](auto& socket) { socket.assign({AF_UNSPEC, 0}, descriptor, error); }, slot->socket);
+        trace_registration(descriptor, "register");
         if (!error) slots_[descriptor] = std::move(slot);
         return error;
     }
@@ -198,6 +200,7 @@ private:
         for (Operation* operation : {slot->reader, slot->writer}) {
             if (operation != nullptr) operation->driver_flags |= cancelled;
         }
+        trace_registration(closer.descriptor, "deregister");
         slot.reset();
         return closer.attempt();
     }

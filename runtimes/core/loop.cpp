@@ -6,6 +6,7 @@
 #include "runtimes/core/scheduler.hpp"
 #include "runtimes/core/system_call.hpp"
 #include "runtimes/core/worker.hpp"
+#include "runtimes/trace/log.hpp"
 
 namespace unpark::detail {
 namespace {
@@ -13,23 +14,44 @@ namespace {
 /// A busy loop with no I/O of its own in flight polls only this often, for the Driver's housekeeping.
 constexpr std::uint64_t turns_per_needless_poll = 1024;
 
-void nap_until(Instant deadline) {
-    const timespec until = sys::to_timespec(deadline.time_since_epoch());
-    count_system_call();
-    ::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
-}
+/// Gives each phase of a turn its span in a trace.
+class Stopwatch {
+public:
+    explicit Stopwatch(TraceLog* log) : log_(log), start_(log != nullptr ? Clock::now() : Instant()) {}
+
+    void lap(const char* phase) {
+        if (log_ != nullptr) [[unlikely]]
+            record(phase);
+    }
+
+private:
+    [[gnu::noinline]] void record(const char* phase) {
+        const Instant end = Clock::now();
+        log_->add({TraceEvent::Kind::phase, 0, phase, std::exchange(start_, end), end});
+    }
+
+    TraceLog* log_;
+    Instant start_;
+};
 
 }  // namespace
 
 void Worker::turn(bool may_sleep) {
     tally.loop_turns.add();
+    Stopwatch stopwatch(trace);
     run_timers();
+    stopwatch.lap("timers");
     run_pending();
+    stopwatch.lap("pending");
     run_hooks(Phase::idle);
     run_hooks(Phase::prepare);
+    stopwatch.lap("idle/prepare");
     poll(may_sleep);
+    stopwatch.lap("poll");
     run_hooks(Phase::check);
+    stopwatch.lap("check");
     run_hooks(Phase::close);
+    stopwatch.lap("close");
 }
 
 void Worker::run_timers() {
@@ -84,11 +106,7 @@ void Worker::poll_idle() {
         const Instant now = Clock::now();
         if (pacer_.is_active()) action = pacer_.next(now, was_busy, arrivals);
         if (deadline <= now) action = Pacer::Action::poll;
-        if (action == Pacer::Action::nap && inbox_.is_empty()) {
-            tally.parks.add();
-            nap_until(std::min(deadline, now + pacer_.budget()));
-            tally.wakes_by(WakeCause::timer).add();
-        }
+        if (action == Pacer::Action::nap && inbox_.is_empty()) nap(std::min(deadline, now + pacer_.budget()));
         tally.spin_ns.add(static_cast<std::uint64_t>(pacer_.take_spin_time().count()));
     }
     if (action == Pacer::Action::park && inbox_.try_park()) return sleep(deadline);
@@ -98,7 +116,9 @@ void Worker::poll_idle() {
 
 void Worker::sleep(Instant deadline) {
     tally.parks.add();
+    const Instant start = trace_time();
     driver->wait(deadline);
+    const Instant end = trace_time();
     const bool has_mail = inbox_.unpark();
     WakeCause cause = WakeCause::nothing;
     if (driver->dispatch() != 0 || has_runnable()) {
@@ -109,7 +129,27 @@ void Worker::sleep(Instant deadline) {
     } else if (deadline != never && Clock::now() >= deadline) {
         cause = WakeCause::timer;
     }
+    count_wake("park", start, deadline, end, cause);
+}
+
+void Worker::nap(Instant deadline) {
+    tally.parks.add();
+    const Instant start = trace_time();
+    const timespec until = sys::to_timespec(deadline.time_since_epoch());
+    count_system_call();
+    ::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
+    count_wake("nap", start, deadline, trace_time(), WakeCause::timer);
+}
+
+void Worker::count_wake(const char* name, Instant start, Instant deadline, Instant end, WakeCause cause) {
     tally.wakes_by(cause).add();
+    if (trace == nullptr) return;
+    Instant caused_at = cause == WakeCause::timer ? deadline : end;
+    if (cause == WakeCause::pool || cause == WakeCause::thread) caused_at = trace->woken_at.load();
+    const std::int64_t timeout_ns =
+        deadline == never ? -1 : std::max(deadline - start, Duration::zero()).count();
+    trace->add(
+        {TraceEvent::Kind::park, static_cast<std::uint32_t>(cause), name, start, end, timeout_ns, caused_at});
 }
 
 bool Worker::has_runnable() const {

@@ -4,6 +4,7 @@
 
 #include "runtimes/core/pools.hpp"
 #include "runtimes/core/scheduler.hpp"
+#include "runtimes/trace/log.hpp"
 
 namespace unpark::detail {
 namespace {
@@ -20,6 +21,7 @@ Worker::Worker(Scheduler& owner, std::size_t number, std::unique_ptr<Driver> bac
       index(number),
       driver(std::move(backend)),
       abilities(driver->abilities()),
+      trace(owner.options.recorder ? &owner.options.recorder->add_log() : nullptr),
       thief(*this, owner.idlers),
       offered(owner.options.workers > 1 ? owner.options.limits.run_queue : 1),
       shares_work_(owner.options.workers > 1),
@@ -59,27 +61,38 @@ Worker::Entered::Entered(Worker& worker) : outer_(std::exchange(current, Current
     }
 }
 
+void Worker::run_traced(TaskHeader& task) {
+    const Where where = task.spawned_at;
+    const auto address = reinterpret_cast<std::intptr_t>(&task);
+    const Instant start = Clock::now();
+    run(task);
+    trace->add({TraceEvent::Kind::task, where.line(), where.file_name(), start, Clock::now(), address});
+}
+
 void Worker::run_tasks() {
-    if (shares_work_) {
+    if (trace != nullptr) return shares_work_ ? run_batch<true, true>() : run_batch<false, true>();
+    return shares_work_ ? run_batch<true, false>() : run_batch<false, false>();
+}
+
+/// A template, so that the hottest loop tests neither setting.
+template <bool SharesWork, bool Traced>
+void Worker::run_batch() {
+    if constexpr (SharesWork) {
         while (TaskHeader* task = deferred_.pop()) place(*task);
     } else {
         queue_.append(deferred_);
     }
     // The first choice ignores depth, so that a deep tree of tasks cannot hold up all others.
-    TaskHeader* task = shares_work_ ? next_shared_task() : queue_.pop_shallowest();
+    TaskHeader* task = SharesWork ? next_shared_task() : queue_.pop_shallowest();
     if (task == nullptr) task = queue_.pop_deepest();
     if (task == nullptr) return;
     was_busy_ = true;
     thief.become_busy();
     for (int left = tasks_per_turn; task != nullptr;) {
-        run(*task);
+        Traced ? run_traced(*task) : run(*task);
         if (--left == 0) break;
-        if (!shares_work_) {
-            task = queue_.pop_deepest();
-        } else {
-            if (thief.anyone_is_idle()) offer_surplus();
-            task = queue_.has_nested() ? queue_.pop_deepest() : next_shared_task();
-        }
+        if (SharesWork && thief.anyone_is_idle()) offer_surplus();
+        task = !SharesWork || queue_.has_nested() ? queue_.pop_deepest() : next_shared_task();
     }
     current.task = nullptr;
     current.spawn_depth = 0;
@@ -159,7 +172,7 @@ void Worker::wake_from_io(TaskHeader& task) {
     if (task.home != this || stage != Stage::running) return wake(task);
     unpark(task);
     thief.become_busy();
-    run(task);
+    trace != nullptr ? run_traced(task) : run(task);
     current.task = nullptr;
 }
 
@@ -180,6 +193,7 @@ void Worker::interrupt_cancelled(TaskHeader& task) {
 bool Worker::post(Message& message, WakeCause cause) {
     return inbox_.post(message, [&] {
         woken_by_.store(cause, std::memory_order_relaxed);
+        if (trace != nullptr) trace->woken_at.store(Clock::now(), std::memory_order_relaxed);
         driver->wake();
     });
 }

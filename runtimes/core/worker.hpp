@@ -16,6 +16,8 @@
 
 namespace unpark::detail {
 
+class TraceLog;
+
 /// The phases that callbacks can hook into.
 enum class Phase : std::uint8_t { idle, prepare, check, close };
 
@@ -107,6 +109,7 @@ public:
     const std::size_t index;
     std::unique_ptr<Driver> driver;
     const Driver::Abilities abilities;
+    TraceLog* const trace;  ///< Null unless the runtime is being traced.
     Stage stage = Stage::running;
     TimerHeap timers;
     std::size_t operations = 0;  ///< In flight with the Driver. With none, a busy loop seldom polls.
@@ -134,6 +137,9 @@ private:
     void poll(bool may_sleep);
     void poll_idle();
     void sleep(Instant deadline);
+    void nap(Instant deadline);
+    void count_wake(const char* name, Instant start, Instant deadline, Instant end, WakeCause cause);
+    [[nodiscard]] Instant trace_time() const { return trace != nullptr ? Clock::now() : Instant(); }
     void read_mail();
     [[nodiscard]] bool has_runnable() const;
     [[nodiscard]] bool has_hooks(Phase phase) const {
@@ -141,7 +147,10 @@ private:
     }
 
     void run_tasks();
+    template <bool SharesWork, bool Traced>
+    void run_batch();
     void run(TaskHeader& task);
+    void run_traced(TaskHeader& task);
     void place(TaskHeader& task);
     bool offer(TaskHeader& task);
     void offer_surplus();

@@ -11,6 +11,7 @@
 #include "runtimes/core/fifo.hpp"
 #include "runtimes/core/system_call.hpp"
 #include "runtimes/reactor/poller.hpp"
+#include "runtimes/trace/log.hpp"
 
 namespace unpark::detail {
 namespace {
@@ -133,9 +134,16 @@ private:
     bool close(Operation& operation) {
         Slot& slot = slots_[operation.descriptor];
         for (Operation*& waiter : slot.waiters) fail(waiter, -ECANCELED);
-        if (slot.watched != 0) poller_->watch(operation.descriptor, slot.watched, 0);
+        if (slot.watched != 0) watch(operation.descriptor, slot.watched, 0);
         slot = {};
         return operation.attempt();
+    }
+
+    std::int64_t watch(int descriptor, Interest before, Interest after) {
+        static constexpr std::array changes{"stop watching", "watch reads", "watch writes",
+                                            "watch reads and writes"};
+        trace_registration(descriptor, changes.at(after));
+        return poller_->watch(descriptor, before, after);
     }
 
     void queue_change(int descriptor) {
@@ -150,7 +158,7 @@ private:
             for (const Interest side : {readable, writable})
                 wanted |= slot.waiter(side) != nullptr ? side : 0;
             if (wanted == slot.watched) continue;
-            const std::int64_t result = poller_->watch(descriptor, slot.watched, wanted);
+            const std::int64_t result = watch(descriptor, slot.watched, wanted);
             if (result >= 0) {
                 slot.watched = wanted;
             } else {

@@ -12,6 +12,7 @@
 #include "runtimes/core/backends.hpp"
 #include "runtimes/core/fifo.hpp"
 #include "runtimes/core/system_call.hpp"
+#include "runtimes/trace/log.hpp"
 #include "runtimes/uring/arrivals.hpp"
 #include "runtimes/uring/buffer_ring.hpp"
 #include "runtimes/uring/prepare.hpp"
@@ -172,6 +173,7 @@ private:
             entry.flags |= IOSQE_BUFFER_SELECT;
             entry.buf_group = BufferRing::group;
         }
+        trace_registration(reader.descriptor, "start multishot");
         slot.multishot = Multishot::on;
         slot.multishot_tag = reader.kind == Kind::accept ? multishot_accept : multishot_receive;
         entry.user_data = tag_of(reader.descriptor, slot.multishot_tag);
@@ -179,6 +181,7 @@ private:
 
     void stop_multishot(Slot& slot, int descriptor) {
         if (slot.multishot != Multishot::on) return;
+        trace_registration(descriptor, "stop multishot");
         slot.multishot = Multishot::stopping;
         request_cancel(tag_of(descriptor, slot.multishot_tag));
     }

@@ -13,6 +13,8 @@
 
 namespace unpark {
 
+class Recorder;
+
 /// What a worker does when it has nothing to run. None of them wakes or spins while idle.
 enum class WaitPolicy : std::uint8_t {
     balanced,    ///< Parks at once.
@@ -41,6 +43,7 @@ struct Options {
     Duration latency_budget = std::chrono::microseconds(500);
     Limits limits;
     std::function<void(std::size_t)> on_worker_start;
+    std::shared_ptr<Recorder> recorder;
 };
 
 }  // namespace detail
@@ -53,13 +56,14 @@ public:
 
     /// Throws UsageError after shutdown.
     template <Awaitable A>
-    JoinHandle<Output<A>> spawn(A&& awaitable) const {
-        return detail::spawn_with(std::forward<A>(awaitable), [this](auto& task) { inject(task); });
+    JoinHandle<Output<A>> spawn(A&& awaitable, Where where = Where::current()) const {
+        return detail::spawn_with(std::forward<A>(awaitable), where, [this](auto& task) { inject(task); });
     }
     /// The same, pinned to one worker, from 0 to workers() - 1.
     template <Awaitable A>
-    JoinHandle<Output<A>> spawn_on(std::size_t worker, A&& awaitable) const {
-        return detail::spawn_with(std::forward<A>(awaitable), [&](auto& task) { inject_at(worker, task); });
+    JoinHandle<Output<A>> spawn_on(std::size_t worker, A&& awaitable, Where where = Where::current()) const {
+        return detail::spawn_with(std::forward<A>(awaitable), where,
+                                  [&](auto& task) { inject_at(worker, task); });
     }
 
     [[nodiscard]] std::size_t workers() const;
@@ -101,8 +105,9 @@ public:
 
     /// Runs a Task or any awaitable to its end, and gives its value or exception. Other tasks live on.
     template <Awaitable A>
-    Output<A> block_on(A&& awaitable) {
-        return detail::spawn_with(std::forward<A>(awaitable), [this](auto& task) { drive(task); }).get();
+    Output<A> block_on(A&& awaitable, Where where = Where::current()) {
+        return detail::spawn_with(std::forward<A>(awaitable), where, [this](auto& task) { drive(task); })
+            .get();
     }
 
     /// Turns a `current_thread` runtime's loop. True if there is work left.
@@ -148,6 +153,8 @@ public:
     Builder& on_worker_start(std::function<void(std::size_t)> hook) {
         return set(options_.on_worker_start, std::move(hook));
     }
+    /// Records a timeline, at some cost in speed. See unpark/trace.hpp.
+    Builder& trace(std::shared_ptr<Recorder> recorder) { return set(options_.recorder, std::move(recorder)); }
 
     /// A back end that was asked for by name is never replaced by another.
     [[nodiscard]] Result<Runtime> build() const;

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <exception>
+#include <memory>
+#include <source_location>
 #include <utility>
 
 #include "unpark/task.hpp"
 
 namespace unpark {
+
+/// The place that spawns a task, which names the task in a trace.
+using Where = std::source_location;
 
 namespace detail {
 
@@ -92,8 +97,12 @@ private:
         return *task_;
     }
     T take() {
-        const JoinHandle joined = std::move(*this);
-        return joined.task_->outcome.take();
+        // Not detach(): with the type known and no exception left to report, this inlines.
+        const auto release = [](detail::Spawned<T>* task) {
+            if (task->state.release()) delete task;
+        };
+        const std::unique_ptr<detail::Spawned<T>, decltype(release)> joined(std::exchange(task_, nullptr));
+        return joined->outcome.take();
     }
 
     detail::Spawned<T>* task_ = nullptr;
@@ -102,9 +111,10 @@ private:
 namespace detail {
 
 template <Awaitable A, class Launch>
-JoinHandle<Output<A>> spawn_with(A&& awaitable, Launch&& launch_task) {
+inline JoinHandle<Output<A>> spawn_with(A&& awaitable, Where where, Launch&& launch_task) {
     auto task = to_task(std::forward<A>(awaitable));
     auto* header = new Spawned<Output<A>>(task);
+    header->spawned_at = where;
     JoinHandle<Output<A>> handle(*header);
     launch_task(*header);
     return handle;
@@ -122,14 +132,14 @@ struct Yield {
 
 /// Runs a Task, or any awaitable, concurrently on the current runtime. Any worker may take it.
 template <Awaitable A>
-JoinHandle<Output<A>> spawn(A&& awaitable) {
-    return detail::spawn_with(std::forward<A>(awaitable), detail::launch);
+JoinHandle<Output<A>> spawn(A&& awaitable, Where where = Where::current()) {
+    return detail::spawn_with(std::forward<A>(awaitable), where, [](auto& task) { detail::launch(task); });
 }
 
 /// The same, but the new task and the calling one stay on this worker for good, so they can share state.
 template <Awaitable A>
-JoinHandle<Output<A>> spawn_local(A&& awaitable) {
-    return detail::spawn_with(std::forward<A>(awaitable), detail::launch_pinned);
+JoinHandle<Output<A>> spawn_local(A&& awaitable, Where where = Where::current()) {
+    return detail::spawn_with(std::forward<A>(awaitable), where, detail::launch_pinned);
 }
 
 /// Lets other tasks, timers and I/O run, and continues in the next turn of the loop.

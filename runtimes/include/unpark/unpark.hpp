@@ -12,4 +12,5 @@
 #include "unpark/task_group.hpp"
 #include "unpark/time.hpp"
 #include "unpark/timeout.hpp"
+#include "unpark/trace.hpp"
 #include "unpark/udp.hpp"

@@ -5,6 +5,7 @@
 #include <coroutine>
 #include <cstdint>
 #include <exception>
+#include <source_location>
 
 #include "unpark/detail/block_pool.hpp"
 #include "unpark/detail/task_state.hpp"
@@ -115,6 +116,7 @@ struct TaskHeader : Message, Pooled {
     Wait* wait;
     Joiner* joiner;
     Hook parked_hook;
+    std::source_location spawned_at;  ///< Names it in a trace.
 };
 
 /// Why a coroutine handed control back to its worker.
