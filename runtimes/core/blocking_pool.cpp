@@ -30,7 +30,7 @@ void BlockingPool::submit(Job& job, TaskHeader& task) {
         park(task, job);
         queue_.push_back(job);
     }
-    changed_.notify_one();
+    ::sem_post(&tickets_);
 }
 
 bool BlockingPool::withdraw(Job& job) {
@@ -45,17 +45,18 @@ void BlockingPool::stop() {
         const std::lock_guard lock(mutex_);
         stopping_ = true;
     }
-    changed_.notify_all();
+    for (std::size_t i = 0; i < threads_.size(); ++i) ::sem_post(&tickets_);
     for (std::thread& thread : threads_) thread.join();
     threads_.clear();
 }
 
 void BlockingPool::work() {
     ::pthread_setname_np(::pthread_self(), "unpark-pool");
-    std::unique_lock lock(mutex_);
     for (;;) {
-        changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
-        if (queue_.empty()) return;
+        ::sem_wait(&tickets_);
+        std::unique_lock lock(mutex_);
+        if (stopping_) return;
+        if (queue_.empty()) continue;  // The job was withdrawn, or a signal ended the wait.
         Job& job = queue_.front();
         queue_.pop_front();
         ++running_;
@@ -65,7 +66,6 @@ void BlockingPool::work() {
         // Counted as free before the task can submit again, or each job might start another thread.
         --running_;
         resume(*job.task_, WakeCause::pool);
-        lock.lock();
     }
 }
 

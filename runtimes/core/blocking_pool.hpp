@@ -1,7 +1,8 @@
 #pragma once
 
+#include <semaphore.h>
+
 #include <boost/intrusive/list.hpp>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -14,7 +15,12 @@ namespace unpark::detail {
 /// retiring one would take a wakeup in an idle runtime.
 class BlockingPool {
 public:
-    explicit BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {}
+    explicit BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {
+        ::sem_init(&tickets_, 0, 0);
+    }
+    BlockingPool(const BlockingPool&) = delete;
+    BlockingPool& operator=(const BlockingPool&) = delete;
+    ~BlockingPool() { ::sem_destroy(&tickets_); }
 
     /// Parks the running task until the job has run. Throws if there is no thread and none can be started.
     void submit(Job& job, TaskHeader& task);
@@ -28,7 +34,9 @@ private:
 
     const std::size_t most_threads_;
     std::mutex mutex_;
-    std::condition_variable changed_;
+    /// One for each job, and one for each thread at the end. A condition variable would cost a system call
+    /// more for each job, and std::counting_semaphore spins.
+    sem_t tickets_{};
     boost::intrusive::list<Job> queue_;
     std::vector<std::thread> threads_;
     std::atomic<std::size_t> running_ = 0;

@@ -63,41 +63,6 @@ Worker& Descriptor::choose_worker(TaskHeader& task) {
     return chosen;
 }
 
-bool Descriptor::admit(Request& request) {
-    if (number() < 0) return request.fail(EBADF);
-    if (request.kind == Operation::Kind::close) return close(request);
-    if (!attached_) {
-        if (const Error error = current.worker->driver->attach(number(), kind))
-            return request.fail(error.value());
-        attached_ = true;
-    }
-    request.descriptor = number();
-    if (request.is_reading()) {
-        if (reading_) return request.fail(Errc::read_in_progress);
-        if (request.submit()) return true;
-        reading_ = true;
-    } else if (first_writer_ != nullptr) {
-        last_writer_ = last_writer_->next_writer_ = &request;
-    } else {
-        if (request.submit()) return true;
-        first_writer_ = last_writer_ = &request;
-    }
-    return false;
-}
-
-void Descriptor::dismiss(Request& request) {
-    if (request.is_reading()) {
-        reading_ = false;
-        return;
-    }
-    if (&request != first_writer_) return;
-    while ((first_writer_ = first_writer_->next_writer_) != nullptr) {
-        const bool has_ended = number() < 0 ? first_writer_->fail(ECANCELED) : first_writer_->submit();
-        if (!has_ended) return;
-        current.worker->wake(*first_writer_->task_);
-    }
-}
-
 void Descriptor::withdraw(Request& request) {
     Request* before = first_writer_;
     while (before->next_writer_ != &request) before = before->next_writer_;

@@ -63,4 +63,41 @@ private:
     Request* last_writer_ = nullptr;
 };
 
+// Inline, because a system call empties the processor's return predictor: each frame above one costs a miss.
+
+inline bool Descriptor::admit(Request& request) {
+    if (number() < 0) return request.fail(EBADF);
+    if (request.kind == Operation::Kind::close) return close(request);
+    if (!attached_) {
+        if (const Error error = current.worker->driver->attach(number(), kind))
+            return request.fail(error.value());
+        attached_ = true;
+    }
+    request.descriptor = number();
+    if (request.is_reading()) {
+        if (reading_) return request.fail(Errc::read_in_progress);
+        if (request.submit()) return true;
+        reading_ = true;
+    } else if (first_writer_ != nullptr) {
+        last_writer_ = last_writer_->next_writer_ = &request;
+    } else {
+        if (request.submit()) return true;
+        first_writer_ = last_writer_ = &request;
+    }
+    return false;
+}
+
+inline void Descriptor::dismiss(Request& request) {
+    if (request.is_reading()) {
+        reading_ = false;
+        return;
+    }
+    if (&request != first_writer_) return;
+    while ((first_writer_ = first_writer_->next_writer_) != nullptr) {
+        const bool has_ended = number() < 0 ? first_writer_->fail(ECANCELED) : first_writer_->submit();
+        if (!has_ended) return;
+        current.worker->wake(*first_writer_->task_);
+    }
+}
+
 }  // namespace unpark::detail

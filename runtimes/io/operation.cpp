@@ -87,7 +87,7 @@ std::int64_t call_on_file(const Operation& operation) {
 
 }  // namespace
 
-bool Operation::attempt() {
+[[gnu::flatten]] bool Operation::attempt() {
     auto* message = static_cast<msghdr*>(data);
     switch (kind) {
     case Kind::accept:

@@ -41,7 +41,7 @@ Request::~Request() {
     if (owner_ != nullptr) owner_->release();
 }
 
-bool Request::start(TaskHeader& task) {
+[[gnu::flatten]] bool Request::start(TaskHeader& task) {
     if (!task.scheduler->options.io)
         throw_usage_error("I/O is off in this runtime: see Builder::enable_io()");
     task_ = &task;

@@ -108,7 +108,7 @@ private:
 
     /// An event may be stale: the descriptor may have been closed, and its number reused, earlier in the
     /// batch. The attempt then finds nothing, and the operation goes on waiting.
-    std::size_t serve(int descriptor, Interest side) {
+    [[gnu::always_inline]] std::size_t serve(int descriptor, Interest side) {
         Slot& slot = slots_[descriptor];
         Operation* operation = slot.waiter(side);
         if (operation == nullptr) {
