@@ -30,8 +30,7 @@ unpark::Task<> Target::resolve() {
     if (!found) fail(found.error());
     addresses_ = std::move(*found);
     // UDP cannot try them in turn, and a server on `localhost` is far more often on IPv4.
-    std::ranges::stable_partition(addresses_,
-                                  [](const auto& address) { return address.family() == AF_INET; });
+    std::ranges::rotate(addresses_, std::ranges::find(addresses_, AF_INET, &unpark::Address::family));
 }
 
 unpark::Task<unpark::Stream> Target::connect() {
