@@ -25,6 +25,7 @@ void refuse_commands(const Suite& suite, const std::string& path) {
         for (const char* name : {"server-via", "client-via"}) {
             if (entry.contains(name)) commands.push_back(join(entry.at(name), "; "));
         }
+        if (entry.contains("bind")) commands.push_back("listen on " + entry.at("bind").front());
     }
     if (commands.empty()) return;
     throw InputError(

@@ -21,6 +21,6 @@ inline constexpr std::chrono::seconds service_time{1};
 inline constexpr std::chrono::seconds latency_budget{1};
 inline constexpr std::chrono::hours duration{1};
 inline constexpr std::size_t suite_bytes = std::size_t{1} << 20U;
-inline constexpr std::size_t report_bytes = std::size_t{512} << 20U;
+inline constexpr std::size_t report_bytes = std::size_t{256} << 20U;
 
 }  // namespace harness::limits

@@ -9,6 +9,7 @@
 #include "harness/plan/groups.hpp"
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/limits.hpp"
+#include "harness/plan/units.hpp"
 
 namespace harness {
 namespace {
@@ -37,13 +38,17 @@ Names workloads_of(const Suite& suite, const Settings& entry, const Settings& fl
     return {served.begin(), served.end()};
 }
 
+/// Whether the flags take an entry's baseline, a back end or a `flag=value`, out of the run.
+bool is_overridden(const std::string& baseline, const Settings& flags) {
+    const Names halves = split(baseline, '=');
+    const bool is_term = halves.size() == 2 && find_option(halves.front()) != nullptr;
+    const Names asked = get(flags, is_term ? halves.front() : "backend");
+    return !asked.empty() && std::ranges::count(asked, is_term ? halves.back() : baseline) == 0;
+}
+
 Settings settings_for(const Workload& workload, Settings settings, const Settings& flags) {
-    // The entry's own baselines and window may not fit what the flags ask for.
-    if (flags.contains("backend") && settings.contains("baseline")) {
-        std::erase_if(settings["baseline"],
-                      [&](const auto& name) { return std::ranges::count(flags.at("backend"), name) == 0; });
-        if (settings["baseline"].empty()) settings.erase("baseline");
-    }
+    std::erase_if(settings["baseline"], [&](const auto& name) { return is_overridden(name, flags); });
+    if (settings["baseline"].empty()) settings.erase("baseline");
     if (flags.contains("min-duration")) settings.erase("duration");
     for (const auto& [name, values] : flags) settings[name] = values;
     std::erase_if(settings,

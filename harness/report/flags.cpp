@@ -62,6 +62,8 @@ std::span<const Flag> flags() {
          [](Result result) { return result.placement.throttled; }},
         {"few-rounds", "fewer than 6 rounds give no 95% interval and no verdict; raise --rounds", true,
          [](Result result) { return result.rounds.size() < fewest_rounds; }},
+        {"interrupted", "the run was interrupted, so there are fewer rounds than planned", false,
+         [](Result result) { return result.reason.has_value(); }},
         {"few-samples", "rounds had too few samples for p99; raise --duration", false,
          [](Result result) { return result.metric("latency_max_ns") && !result.metric("latency_p99_ns"); }},
         {"rate-missed",

@@ -76,9 +76,11 @@ void add_policy_trades(const Report& report, Sentences& sentences) {
         if (policy == comparison.params.end() || policy->second == Value("balanced") ||
             metric.kind != Metric::Kind::cost)
             continue;
+        if (comparison.workload == "idle") continue;  // There is nothing to trade.
         auto& [baseline, phrases] = trades[comparison.case_index];
         if (std::exchange(baseline, comparison.baseline_index) != comparison.baseline_index) phrases.clear();
-        phrases.push_back(metric.heading + " " + times(comparison.ratio.median));
+        const char* doubt = comparison.verdict == Verdict::inconclusive ? " (inconclusive)" : "";
+        phrases.push_back(metric.heading + " " + times(comparison.ratio.median) + doubt);
     }
     for (const auto& [index, trade] : trades) {
         sentences.push_back(fmt::format("Gain and cost of {}, against {}: {}.", report.cases[index].title(),

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "harness/plan/limits.hpp"
 #include "harness/report/flags.hpp"
 #include "harness/report/sentences.hpp"
 #include "harness/runner/group_run.hpp"
@@ -56,10 +55,11 @@ void measure_group(GroupRun& run, const Group& group, std::span<const CaseResult
     }
 }
 
+/// The rounds that a case has finished are kept.
 void abandon(std::span<CaseResult> results) {
     for (CaseResult& result : results) {
         if (result.status != Status::ok) continue;
-        result.status = Status::skipped;
+        if (result.rounds.empty()) result.status = Status::skipped;
         result.reason = "the run was interrupted";
     }
 }
@@ -120,8 +120,7 @@ std::vector<std::string> missing_cases(const Plan& plan, const Report& report) {
     for (const Group& group : plan.groups) {
         for (const Case& one : group.cases) {
             const bool excused = one.skip && !one.named;
-            if (result->status != Status::ok && !excused)
-                missing.push_back(result->title() + " has no result.");
+            if (result->reason && !excused) missing.push_back(result->title() + " did not finish.");
             ++result;
         }
     }

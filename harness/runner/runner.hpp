@@ -10,7 +10,7 @@ namespace harness {
 /// and the report is then partial.
 Report run_plan(const Plan& plan, const std::optional<Gate>& gate);
 
-/// A sentence for each case that failed, or that was asked for by name and did not run.
+/// A sentence for each case that failed or was cut short, or that was asked for by name and did not run.
 std::vector<std::string> missing_cases(const Plan& plan, const Report& report);
 
 std::chrono::nanoseconds estimated_time(const Group& group);

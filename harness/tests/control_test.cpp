@@ -265,6 +265,11 @@ TEST(Plan, FlagsOverrideASuiteAndRepeatsAreDropped) {
     EXPECT_EQ(plan.groups[0].label, "echo connections=64 rate=5000");
 }
 
+TEST(Plan, AFlagMayTakeASuitesBaselineAway) {
+    const Plan plan = make_plan(load_suite("full"), {{"workload", {"fork-join"}}, {"threads", {"4"}}});
+    EXPECT_EQ(plan.suite.entries.at(0).at("baseline"), Names{"tokio"});
+}
+
 TEST(Plan, BuiltInSuitesAskNoBackEndForWhatItLacks) {
     for (const auto& suite : built_in_suites) {
         for (const Group& group : make_plan(load_suite(suite.first), {}).groups) {

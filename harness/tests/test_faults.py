@@ -78,6 +78,17 @@ def test_an_interrupt_saves_the_finished_cases(cli, interrupt):
     assert [case["status"] for case in report["cases"]] == ["ok", "skipped", "skipped"]
 
 
+def test_an_interrupt_keeps_the_finished_rounds_of_a_case(cli):
+    launcher = """'sh -c "echo >> starts; exec $0 $1"'"""
+    starts = cli.folder / "starts"
+    with cli.started(f"run spawn --backend epoll --rounds 1000 --server-via {launcher} --out report.json") as run:
+        wait_until(lambda: starts.exists() and len(starts.read_text()) > 3, "no round finished")
+        run.terminate()
+        run.wait(30)
+    (case,) = cli.read("report.json")["cases"]
+    assert case["status"] == "ok" and "interrupted" in case["flags"] and 2 <= len(case["rounds"]) < 1000
+
+
 def test_killing_the_runner_leaves_no_child_and_no_file(cli):
     with endless_run(cli) as run:
         wait_for_the_server(cli)

@@ -88,7 +88,7 @@ def test_a_bad_report(cli):
     assert "rounds: item 1: completed: expected a count, not -1" in cli.refusal("show " + cli.write("bad.json", good))
     with open(cli.folder / "huge.json", "wb") as huge:
         huge.truncate(1 << 30)
-    assert "limit of 512MiB" in cli.refusal("show huge.json")
+    assert "limit of 256MiB" in cli.refusal("show huge.json")
 
 
 def test_labels_stay_text(cli):

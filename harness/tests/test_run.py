@@ -86,7 +86,7 @@ def test_a_search_stays_below_what_the_server_can_do(cli):
     (case,) = cli.report(f"run {cli.suite(mock('slow'))} --backend slow --connections 4 --slo p50=1s {BRIEF}")["cases"]
     probes = case["rounds"][0]["slo_probes"]
     assert median(case, "slo_ops_per_second") == max([0] + [probe["rate"] for probe in probes if probe["held"]])
-    assert len(probes) > 1 and not case["slo"]["at_least"]
+    assert len(probes) > 1 and median(case, "slo_ops_per_second") < 1200  # Each request burns 1 ms.
 
 
 def test_the_kernel_counts_system_calls_in_a_pass_of_its_own(cli):
