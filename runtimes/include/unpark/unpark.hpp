@@ -3,10 +3,14 @@
 // Everything but unpark/asio.hpp, which is slow to compile.
 
 #include "unpark/blocking.hpp"
+#include "unpark/channel.hpp"
 #include "unpark/combinators.hpp"
 #include "unpark/file.hpp"
+#include "unpark/notify.hpp"
+#include "unpark/oneshot.hpp"
 #include "unpark/parker.hpp"
 #include "unpark/runtime.hpp"
+#include "unpark/semaphore.hpp"
 #include "unpark/spawn.hpp"
 #include "unpark/stream.hpp"
 #include "unpark/task_group.hpp"
