@@ -16,14 +16,9 @@ std::unique_ptr<InProcess> make_runtime_workload(const std::string& driver, cons
                                                  const Params& params) {
     using namespace on_runtime;
     static const std::map<std::string_view, Make*> makers{
-        {"spawn", make_spawn},
-        {"yield", make_yield},
-        {"fork-join", make_fork_join},
-        {"wake", make_wake},
-        {"timer-reset", make_timer_reset},
-        {"sleep", make_sleep},
-        {"pool", make_pool},
-        {"file", make_file},
+        {"spawn", make_spawn},         {"yield", make_yield}, {"channel", make_channel},
+        {"fork-join", make_fork_join}, {"wake", make_wake},   {"timer-reset", make_timer_reset},
+        {"sleep", make_sleep},         {"pool", make_pool},   {"file", make_file},
         {"idle", make_idle},
     };
     const auto maker = makers.find(workload.name);

@@ -3,6 +3,7 @@
 
 #include "harness/workloads/in_process/definition.hpp"
 #include "harness/workloads/in_process/hosted.hpp"
+#include "unpark/channel.hpp"
 
 namespace harness::on_runtime {
 namespace {
@@ -51,6 +52,36 @@ struct Yield {
     }
 };
 
+struct Channel {
+    using Sender = unpark::Sender<std::uint64_t>;
+    using Receiver = unpark::Receiver<std::uint64_t>;
+
+    static Task<> answer(Receiver there, Sender back, std::uint64_t trips) {
+        for (std::uint64_t trip = 0; trip < trips; ++trip) {
+            const auto number = co_await there.receive();
+            const auto sent = co_await back.send(number.value() + 1);
+            sent.value();
+        }
+    }
+
+    static Task<std::uint64_t> run(std::uint64_t operations, Histogram& /*latency*/) {
+        const std::uint64_t trips = groups(operations, 1);
+        auto there = unpark::channel<std::uint64_t>(channel_capacity);
+        auto back = unpark::channel<std::uint64_t>(channel_capacity);
+        auto partner = unpark::spawn(answer(std::move(there.second), std::move(back.first), trips));
+        std::uint64_t number = 0;
+        for (std::uint64_t trip = 0; trip < trips; ++trip) {
+            const auto sent = co_await there.first.send(number);
+            sent.value();
+            const auto next = co_await back.second.receive();
+            number = next.value();
+        }
+        co_await partner;
+        check_equal("the last number", number, trips);
+        co_return trips;
+    }
+};
+
 struct ForkJoin {
     static Task<std::uint64_t> add_up(std::uint64_t first, std::uint64_t leaves) {
         if (leaves == 1) co_return first;
@@ -82,6 +113,7 @@ struct ForkJoin {
 
 std::unique_ptr<InProcess> make_spawn(unpark::Runtime runtime) { return host<Spawn>(std::move(runtime)); }
 std::unique_ptr<InProcess> make_yield(unpark::Runtime runtime) { return host<Yield>(std::move(runtime)); }
+std::unique_ptr<InProcess> make_channel(unpark::Runtime runtime) { return host<Channel>(std::move(runtime)); }
 std::unique_ptr<InProcess> make_fork_join(unpark::Runtime runtime) {
     return host<ForkJoin>(std::move(runtime));
 }
