@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "harness/load/generator.hpp"
@@ -14,6 +16,11 @@ using Seconds = std::chrono::duration<double>;
 std::unique_ptr<SyscallCounter> counter_for(const Job& job) {
     return job.count_syscalls ? std::make_unique<SyscallCounter>() : nullptr;
 }
+
+/// While threads share a descriptor table, the kernel counts a reference for every call on a socket. This
+/// thread takes a copy, so that its presence does not slow the server against a peer that is a program of its
+/// own.
+void leave_descriptor_table() { ::close_range(~0U, ~0U, CLOSE_RANGE_UNSHARE); }
 
 /// Runs ever larger batches for the warm-up time, and returns the last one's operations a second.
 double warm_up(InProcess& work) {
@@ -45,6 +52,7 @@ void fill_window(InProcess& work, double per_second, Seconds window, Round& roun
 void act_as_server(RunnerLink& runner, const Job& job) {
     const auto syscalls = counter_for(job);
     const HostedServer server(job, 0);
+    leave_descriptor_table();
     Meter meter(
         server.is_own_program() ? Meter::Scope::descendants : Meter::Scope::other_threads,
         [&] { return server.counts(); }, syscalls.get());

@@ -60,6 +60,25 @@ std::int64_t write(const Operation& operation) {
     return sys::call("send", ::send, operation.descriptor, piece.iov_base, piece.iov_len, MSG_NOSIGNAL);
 }
 
+// A datagram has one piece, so it skips the copying of a msghdr and its iovec into the kernel.
+
+std::int64_t receive_datagram(int socket, msghdr& message) {
+    return sys::call("recvfrom", ::recvfrom, socket, message.msg_iov->iov_base, message.msg_iov->iov_len,
+                     MSG_TRUNC, static_cast<sockaddr*>(message.msg_name), &message.msg_namelen);
+}
+
+std::int64_t write_message(const Operation& operation, const msghdr& message) {
+    if (operation.target == DescriptorKind::pipe) {
+        return write_to_pipe(operation.descriptor, message.msg_iov, message.msg_iovlen);
+    }
+    if (operation.target == DescriptorKind::stream) {
+        return sys::call("sendmsg", ::sendmsg, operation.descriptor, &message, MSG_NOSIGNAL);
+    }
+    return sys::call("sendto", ::sendto, operation.descriptor, message.msg_iov->iov_base,
+                     message.msg_iov->iov_len, MSG_NOSIGNAL, static_cast<const sockaddr*>(message.msg_name),
+                     message.msg_namelen);
+}
+
 std::int64_t call_on_file(const Operation& operation) {
     const int file = operation.descriptor;
     const auto* path = static_cast<const char*>(operation.data);
@@ -100,7 +119,7 @@ std::int64_t call_on_file(const Operation& operation) {
         result = receive(*this);
         break;
     case Kind::receive_message:
-        result = sys::call("recvmsg", ::recvmsg, descriptor, message, MSG_TRUNC);
+        result = receive_datagram(descriptor, *message);
         break;
     case Kind::connect:
         // Asked again, connect(2) tells how the first call ended. EAGAIN is final here: it comes from a Unix
@@ -113,9 +132,7 @@ std::int64_t call_on_file(const Operation& operation) {
         result = write(*this);
         break;
     case Kind::write_message:
-        result = target == DescriptorKind::pipe
-                     ? write_to_pipe(descriptor, message->msg_iov, message->msg_iovlen)
-                     : sys::call("sendmsg", ::sendmsg, descriptor, message, MSG_NOSIGNAL);
+        result = write_message(*this, *message);
         break;
     case Kind::close:
         result = sys::close(descriptor);

@@ -37,6 +37,10 @@ enum Flag : std::uint8_t {
 /// A multishot request is stopped when this much waits to be taken, so that the peer feels the back-pressure.
 constexpr std::size_t most_arrivals = 8;
 
+constexpr std::size_t bulk_bytes = Buffer::capacity / 2;
+/// After a receive that fills its buffer, this many are single-shot, so that nothing is read ahead.
+constexpr std::uint8_t reads_after_bulk = 8;
+
 class Uring final : public Driver {
 public:
     Error open(const Limits& limits) {
@@ -70,7 +74,10 @@ public:
         if (operation.is_reading() && slot.arrivals.pop_into(operation)) return true;
         // A pipe's write must not raise SIGPIPE, and a connect must fail as it does on the other back ends.
         const bool by_hand = operation.target == DescriptorKind::pipe || operation.kind == Kind::connect;
-        if (by_hand && operation.attempt()) return true;
+        if ((by_hand || is_faster_by_hand(slot, operation)) && operation.attempt()) {
+            note_size(slot, operation);
+            return true;
+        }
         slot.waiter(operation) = &operation;
         if (by_hand) {
             poll(operation);
@@ -120,6 +127,8 @@ private:
         Arrivals arrivals;
         Multishot multishot = Multishot::off;
         Tag multishot_tag = multishot_receive;
+        std::uint8_t bulk_reads = 0;
+        bool was_full = false;  ///< The last receive filled its buffer, so more is likely to be there.
     };
 
     static std::uint64_t tag_of(const Operation& operation) {
@@ -127,6 +136,24 @@ private:
     }
     static std::uint64_t tag_of(int descriptor, Tag tag) {
         return (std::uint64_t(descriptor) << tag_bits) | tag;
+    }
+
+    /// The ring saves system calls by batching. But the batch for one datagram socket is one operation, and
+    /// bulk data leaves the cache while it waits for its batch, which costs more than the call.
+    static bool is_faster_by_hand(const Slot& slot, const Operation& operation) {
+        if (operation.target == DescriptorKind::datagram) return true;
+        if (!operation.is_reading()) return operation.size >= bulk_bytes;
+        return slot.was_full && slot.multishot == Multishot::off;
+    }
+
+    static void note_size(Slot& slot, const Operation& operation) {
+        if (operation.kind != Kind::receive) return;
+        slot.was_full = operation.result == Buffer::capacity;
+        if (slot.was_full) {
+            slot.bulk_reads = reads_after_bulk;
+        } else if (slot.bulk_reads != 0) {
+            --slot.bulk_reads;
+        }
     }
 
     void submit(Operation& operation) {
@@ -162,7 +189,9 @@ private:
     void serve_reader(Slot& slot) {
         Operation& reader = *slot.reader;
         if (slot.multishot != Multishot::off) return;
-        if (reader.kind != Kind::accept && reader.kind != Kind::receive) return submit(reader);
+        const bool repeats =
+            reader.kind == Kind::accept || (reader.kind == Kind::receive && slot.bulk_reads == 0);
+        if (!repeats) return submit(reader);
         if (reader.kind == Kind::receive && buffers_.empty()) buffers_.grow();
         io_uring_sqe& entry = ring_.prepare();
         if (reader.kind == Kind::accept) {
@@ -237,6 +266,7 @@ private:
             if (operation.result == -EAGAIN || operation.result == -EINTR) return poll(operation);
             if (was_polling && operation.result >= 0 && !operation.attempt()) return poll(operation);
             Slot& slot = slots_[operation.descriptor];
+            note_size(slot, operation);
             slot.waiter(operation) = nullptr;
             close_if_quiet(slot);
         }
@@ -251,6 +281,10 @@ private:
         if (tag == multishot_accept) arrival.connection = sys::UniqueFd(done.result);
 
         if (slot.closer != nullptr) return close_if_quiet(slot);
+        if (tag == multishot_receive && done.result == Buffer::capacity) {
+            slot.bulk_reads = reads_after_bulk;
+            stop_multishot(slot, descriptor);
+        }
         if (done.result == -ENOBUFS && tag == multishot_receive) {
             if (!std::exchange(ran_out_, true)) buffers_.grow();
             if (slot.reader != nullptr) submit(*slot.reader);
