@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -19,6 +20,13 @@ namespace {
 
 namespace sys = detail::sys;
 using Kind = Operation::Kind;
+
+/// recvfrom(2) or sendto(2). The C library's wrappers are cancellation points, which costs 1% of an echo.
+template <class Length = long>
+std::int64_t transfer(std::string_view name, long number, long socket, void* data, std::size_t size,
+                      long flags, void* address = nullptr, Length address_length = {}) {
+    return sys::call(name, ::syscall, number, socket, data, size, flags, address, address_length);
+}
 
 /// A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked for the write, and taken back if the write raised it.
 std::int64_t write_to_pipe(int descriptor, const iovec* pieces, std::size_t count) {
@@ -40,7 +48,7 @@ std::int64_t read_into(const Operation& operation, void* data, std::size_t size)
     size = sys::transfer_size(size);
     if (operation.target == DescriptorKind::pipe)
         return sys::call("read", ::read, operation.descriptor, data, size);
-    return sys::call("recv", ::recv, operation.descriptor, data, size, 0);
+    return transfer("recv", SYS_recvfrom, operation.descriptor, data, size, 0);
 }
 
 std::int64_t receive(Operation& operation) {
@@ -57,14 +65,14 @@ std::int64_t write(const Operation& operation) {
     const bool is_whole = operation.target == DescriptorKind::datagram;
     const iovec piece{operation.data, is_whole ? operation.size : sys::transfer_size(operation.size)};
     if (operation.target == DescriptorKind::pipe) return write_to_pipe(operation.descriptor, &piece, 1);
-    return sys::call("send", ::send, operation.descriptor, piece.iov_base, piece.iov_len, MSG_NOSIGNAL);
+    return transfer("send", SYS_sendto, operation.descriptor, piece.iov_base, piece.iov_len, MSG_NOSIGNAL);
 }
 
 // A datagram has one piece, so it skips the copying of a msghdr and its iovec into the kernel.
 
 std::int64_t receive_datagram(int socket, msghdr& message) {
-    return sys::call("recvfrom", ::recvfrom, socket, message.msg_iov->iov_base, message.msg_iov->iov_len,
-                     MSG_TRUNC, static_cast<sockaddr*>(message.msg_name), &message.msg_namelen);
+    return transfer("recvfrom", SYS_recvfrom, socket, message.msg_iov->iov_base, message.msg_iov->iov_len,
+                    MSG_TRUNC, message.msg_name, &message.msg_namelen);
 }
 
 std::int64_t write_message(const Operation& operation, const msghdr& message) {
@@ -74,9 +82,8 @@ std::int64_t write_message(const Operation& operation, const msghdr& message) {
     if (operation.target == DescriptorKind::stream) {
         return sys::call("sendmsg", ::sendmsg, operation.descriptor, &message, MSG_NOSIGNAL);
     }
-    return sys::call("sendto", ::sendto, operation.descriptor, message.msg_iov->iov_base,
-                     message.msg_iov->iov_len, MSG_NOSIGNAL, static_cast<const sockaddr*>(message.msg_name),
-                     message.msg_namelen);
+    return transfer("sendto", SYS_sendto, operation.descriptor, message.msg_iov->iov_base,
+                    message.msg_iov->iov_len, MSG_NOSIGNAL, message.msg_name, long{message.msg_namelen});
 }
 
 std::int64_t call_on_file(const Operation& operation) {
