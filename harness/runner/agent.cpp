@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/signalfd.h>
 
 #include <array>
-#include <csignal>
 #include <mutex>
 #include <thread>
 
+#include "harness/runner/interrupt.hpp"
 #include "harness/runner/process.hpp"
 
 namespace harness {
@@ -25,13 +24,10 @@ namespace {
 
 /// The watching thread sleeps throughout, so it adds nothing to any count.
 void leave_with_runner(int input) {
-    sigset_t endings;
-    sigemptyset(&endings);
-    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&endings, signal);
-    ::pthread_sigmask(SIG_BLOCK, &endings, nullptr);
-    const int signals = checked(::signalfd(-1, &endings, SFD_CLOEXEC), "signalfd");
-    std::thread([input, signals] {
-        std::array<pollfd, 2> watched{{{input, POLLRDHUP, 0}, {signals, POLLIN, 0}}};
+    // Caught and not blocked: a peer's process would inherit the block, and then outstay its SIGTERM.
+    catch_interrupts();
+    std::thread([input] {
+        std::array<pollfd, 2> watched{{{input, POLLRDHUP, 0}, {interrupt_descriptor(), POLLIN, 0}}};
         while (::poll(watched.data(), watched.size(), -1) < 0) {
         }
         leave(watched[0].revents != 0 ? 0 : 1);

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -87,6 +88,15 @@ def test_an_interrupt_keeps_the_finished_rounds_of_a_case(cli):
         run.wait(30)
     (case,) = cli.read("report.json")["cases"]
     assert case["status"] == "ok" and "interrupted" in case["flags"] and 2 <= len(case["rounds"]) < 1000
+
+
+def test_an_agent_blocks_no_signal_that_its_children_need(cli):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(cli.command("agent"), **pipes, **cli.options) as agent:
+        assert "hello" in agent.stdout.readline()
+        assert re.search(r"SigBlk:\s+0+$", Path(f"/proc/{agent.pid}/status").read_text(), re.M)
+        agent.terminate()
+        assert agent.wait(30) == 1
 
 
 def test_killing_the_runner_leaves_no_child_and_no_file(cli):
