@@ -53,7 +53,7 @@ public:
         if (operation.kind == Kind::close) return close(operation);
         Slot& slot = *slots_[operation.descriptor];
         const bool by_hand = operation.kind == Kind::connect || operation.kind == Kind::accept ||
-                             operation.target == DescriptorKind::pipe;
+                             operation.target == DescriptorKind::pipe || slot.has_ended;
         if (by_hand && operation.attempt()) return true;
         operation.driver_flags = by_hand ? polling : 0;
         slot.waiter(operation) = &operation;
@@ -104,6 +104,8 @@ private:
         std::variant<StreamSocket, DatagramSocket> socket;
         Operation* reader = nullptr;
         Operation* writer = nullptr;
+        /// After the end of a stream or an error, Asio's next transfer waits for an edge that never comes.
+        bool has_ended = false;
     };
 
     struct Handler {
@@ -190,7 +192,12 @@ private:
             initiate(*slot, operation);
             return false;
         }
-        if (slot != nullptr && slot->waiter(operation) == &operation) slot->waiter(operation) = nullptr;
+        if (slot != nullptr && slot->waiter(operation) == &operation) {
+            slot->waiter(operation) = nullptr;
+            slot->has_ended |= operation.target == DescriptorKind::stream && !is_polling &&
+                               operation.result < (operation.is_reading() ? 1 : 0) &&
+                               operation.result != -ECANCELED;
+        }
         operation.complete(operation);
         return true;
     }

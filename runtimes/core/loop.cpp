@@ -55,7 +55,9 @@ void Worker::turn(bool may_sleep) {
 }
 
 void Worker::run_timers() {
-    if (!timers.empty()) timers.expire(scheduler.now());
+    if (timers.empty() && !std::exchange(needs_time_, false)) return;
+    timers_ran_at_ = scheduler.now();
+    timers.expire(timers_ran_at_);
 }
 
 /// What other threads and the pool have sent, then the tasks that are runnable.

@@ -38,9 +38,15 @@ void Scheduler::work(Worker& worker) {
     wind_down(worker);
 }
 
+std::uint64_t Scheduler::thread_number() {
+    static constinit std::atomic<std::uint64_t> threads = 0;
+    static thread_local const std::uint64_t number = ++threads;
+    return number;
+}
+
 Worker& Scheduler::claim_thread() {
-    const std::thread::id self = std::this_thread::get_id();
-    std::thread::id claimant;
+    const std::uint64_t self = thread_number();
+    std::uint64_t claimant = 0;
     if (claimed_by_.compare_exchange_strong(claimant, self)) {
         begin_work(*workers.front());
     } else if (claimant != self) {

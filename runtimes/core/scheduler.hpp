@@ -43,12 +43,14 @@ public:
     Idlers idlers;
 
 private:
+    /// Above zero, and unlike a std::thread::id never given to a later thread.
+    static std::uint64_t thread_number();
     void begin_work(Worker& worker);
     void work(Worker& worker);
     void wind_down(Worker& worker);
 
     std::atomic<bool> stopping_ = false;
-    std::atomic<std::thread::id> claimed_by_;
+    std::atomic<std::uint64_t> claimed_by_ = 0;  ///< A thread_number().
     std::vector<std::thread> threads_;
     std::optional<std::barrier<>> all_workers_;
     std::mutex remains_mutex_;

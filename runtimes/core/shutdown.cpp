@@ -31,7 +31,7 @@ void Scheduler::shut_down() {
         all_workers_.emplace(1);
         Worker& worker = *workers.front();
         const Worker::Entered entered(worker);
-        if (claimed_by_.load() != std::this_thread::get_id()) worker.driver->enter();
+        if (claimed_by_.load() != thread_number()) worker.driver->enter();
         worker.stage = Worker::Stage::stopping;
         wind_down(worker);
     }
@@ -65,7 +65,8 @@ std::vector<TaskHeader*> Worker::drain() {
             task->wait->interrupt(Interruption::shutdown);
     }
     while (!parked_.empty()) {
-        poll(true);
+        // Not poll(): timers no longer run, so one that is due would keep it from sleeping.
+        if (inbox_.try_park()) sleep(never);
         read_mail();
     }
 

@@ -30,6 +30,8 @@ UnjoinedHandler set_unjoined_handler(UnjoinedHandler handler) {
 namespace detail {
 namespace {
 
+constexpr const char* joined_twice = "a task can be joined from only one place at a time";
+
 /// Carries a cancel to a worker on which the task may be parked.
 struct CancelNotice : Message, Pooled {
     explicit CancelNotice(TaskHeader& target) : Message{nullptr, on_delivery}, task(target) {
@@ -118,6 +120,7 @@ void cancel(TaskHeader& task) {
 
 bool JoinWait::watch(TaskHeader& task) {
     if (&task == &child_) throw_usage_error("a task cannot join itself");
+    if (child_.state.is_watched()) throw_usage_error(joined_twice);
     parent_ = &task;
     child_.joiner = this;
     park(task, *this);
@@ -146,6 +149,7 @@ void JoinWait::interrupt(Interruption why) {
 void block_until_finished(TaskHeader& task) {
     if (task.state.is_finished()) return;
     if (current.worker != nullptr) throw_usage_error("JoinHandle::get() would block a worker: use co_await");
+    if (task.state.is_watched()) throw_usage_error(joined_twice);
     struct Sleeper final : Joiner {
         // By a copy, as the sleeper may be gone before the wake returns.
         void notify() override { Waker(parker.waker()).wake(); }

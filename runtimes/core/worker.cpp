@@ -144,8 +144,16 @@ void Worker::park(TaskHeader& task, Wait& wait) {
 void Worker::unpark(TaskHeader& task) {
     task.parked_on.store(nullptr, std::memory_order_relaxed);
     parked_.erase(Parked::s_iterator_to(task));
-    if (task.scope != nullptr) timers.disarm(*task.scope);
+    if (task.scope != nullptr) disarm(*task.scope);
     if (task.wait->timer != nullptr) timers.disarm(*task.wait->timer);
+}
+
+/// A task whose waits all end within the turn may never be parked in the timers phase, so its deadline is
+/// also held against the time that the last such phase saw.
+void Worker::disarm(Scope& scope) {
+    timers.disarm(scope);
+    needs_time_ = true;
+    if (scope.deadline() <= timers_ran_at_) scope.expire();
 }
 
 void Worker::defer(TaskHeader& task) {
@@ -159,6 +167,9 @@ void Worker::defer(TaskHeader& task) {
 void Worker::wake(TaskHeader& task) {
     unpark(task);
     task.depth = 0;
+    // A wait that ends as it starts: the task has not suspended yet, so no other worker may get it.
+    if (&task == current.task) [[unlikely]]
+        return deferred_.push_back(task);
     schedule(task);
 }
 

@@ -156,11 +156,14 @@ private:
     void offer_surplus();
     TaskHeader* next_shared_task();
     void unpark(TaskHeader& task);
+    void disarm(Scope& scope);
 
     const bool shares_work_;
     bool stay_awake_ = false;
     bool was_busy_ = false;  ///< Something has run since the last idle poll.
     bool pinned_first_ = false;
+    bool needs_time_ = false;  ///< The next timers phase reads the clock even if no timer is armed.
+    Instant timers_ran_at_;
     RunQueue queue_;
     Fifo<TaskHeader> pinned_;  ///< Only where work is shared; otherwise all are in `queue_`.
     Fifo<TaskHeader> deferred_;

@@ -11,6 +11,8 @@ namespace {
 /// Multishot requests complete many times for each submission, and an overflow ends them.
 constexpr unsigned completions_per_entry = 4;
 constexpr unsigned most_completions = 65536;
+/// The kernel adds the time to a wait's length without checking for overflow.
+constexpr Duration longest_wait = Duration::max() / 2;
 
 /// liburing returns minus errno.
 template <class Call>
@@ -43,6 +45,31 @@ void check_enter(int result) {
     const bool passes =
         result == -ETIME || result == -EINTR || result == -EAGAIN || result == -EBUSY || result == -ENOMEM;
     if (result < 0 && !passes) sys::fatal("io_uring_enter", result);
+}
+
+std::string_view call_of(const io_uring_sqe& entry) {
+    switch (entry.opcode) {
+    case IORING_OP_ACCEPT:
+        return "accept";
+    case IORING_OP_RECV:
+        return "recv";
+    case IORING_OP_RECVMSG:
+        return "recvmsg";
+    case IORING_OP_SEND:
+        return "send";
+    case IORING_OP_SENDMSG:
+        return "sendmsg";
+    case IORING_OP_OPENAT:
+        return "open";
+    case IORING_OP_READ:
+        return "pread";
+    case IORING_OP_WRITE:
+        return "pwrite";
+    case IORING_OP_FSYNC:
+        return "fsync";
+    default:
+        return "";
+    }
 }
 
 }  // namespace
@@ -87,6 +114,15 @@ io_uring_sqe& Ring::prepare() {
     return backlog_.emplace_back();
 }
 
+/// The entry becomes a message from the ring to itself, so the error comes as a real completion.
+void Ring::inject_error(io_uring_sqe& entry) const {
+    const int error = sys::injected_error(call_of(entry));
+    if (error == 0) return;
+    const std::uint64_t tag = std::exchange(entry, {}).user_data;
+    io_uring_prep_msg_ring(&entry, ring_.ring_fd, static_cast<unsigned>(-error), tag, 0);
+    entry.flags |= IOSQE_CQE_SKIP_SUCCESS;
+}
+
 void Ring::submit() {
     check_enter(counted("io_uring_enter", [&] { return io_uring_submit(&ring_); }));
 }
@@ -103,7 +139,8 @@ void Ring::wait(Instant deadline) {
     check_enter(counted("io_uring_enter", [&] {
         if (deadline == Driver::at_once) return io_uring_submit_and_get_events(&ring_);
         if (deadline == never) return io_uring_submit_and_wait(&ring_, 1);
-        const timespec left = sys::to_timespec(std::max(deadline - Clock::now(), Duration::zero()));
+        const timespec left =
+            sys::to_timespec(std::clamp(deadline - Clock::now(), Duration::zero(), longest_wait));
         __kernel_timespec limit{left.tv_sec, left.tv_nsec};
         io_uring_cqe* first = nullptr;
         return io_uring_submit_and_wait_timeout(&ring_, &first, 1, &limit, nullptr);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 
+#include "runtimes/core/system_call.hpp"
 #include "unpark/driver.hpp"
 
 namespace unpark::detail {
@@ -42,6 +43,21 @@ public:
         }
     }
 
+    /// Calls `handle` with each entry that the kernel has not seen.
+    template <class Handle>
+    void for_each_unsubmitted(Handle&& handle) {
+        for (unsigned at = *ring_.sq.khead; at != ring_.sq.sqe_tail; ++at) {
+            handle(ring_.sq.sqes[at & ring_.sq.ring_mask]);
+        }
+        for (const io_uring_sqe& entry : backlog_) handle(entry);
+    }
+
+    /// Lets a test make a filled-in entry fail as the system call that it stands for would.
+    void offer_to_faults(io_uring_sqe& entry) const {
+        if (sys::faults.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+            inject_error(entry);
+    }
+
     struct Completion {
         std::uint64_t tag;
         std::int32_t result;
@@ -50,6 +66,7 @@ public:
 
 private:
     void submit();
+    void inject_error(io_uring_sqe& entry) const;
 
     io_uring ring_{};
     bool is_open_ = false;

@@ -24,7 +24,14 @@ namespace {
 using Kind = Operation::Kind;
 
 /// The low bits of a request's tag. The rest is an Operation's address, or a descriptor.
-enum Tag : std::uint8_t { single_shot, multishot_receive, multishot_accept, wake_event, ignored };
+enum Tag : std::uint8_t {
+    single_shot,
+    multishot_receive,
+    multishot_accept,
+    wake_event,
+    failed_stop,
+    ignored
+};
 constexpr unsigned tag_bits = 3;
 
 /// Operation::driver_flags.
@@ -137,6 +144,8 @@ private:
     static std::uint64_t tag_of(int descriptor, Tag tag) {
         return (std::uint64_t(descriptor) << tag_bits) | tag;
     }
+    static Tag kind_of(std::uint64_t tag) { return static_cast<Tag>(tag & ((1U << tag_bits) - 1)); }
+    static Operation& operation_of(std::uint64_t tag) { return *reinterpret_cast<Operation*>(tag); }
 
     /// The ring saves system calls by batching. But the batch for one datagram socket is one operation, and
     /// bulk data leaves the cache while it waits for its batch, which costs more than the call.
@@ -161,6 +170,7 @@ private:
         io_uring_sqe& entry = ring_.prepare();
         prepare_single_shot(entry, operation);
         entry.user_data = tag_of(operation);
+        ring_.offer_to_faults(entry);
         operation.driver_flags = in_kernel;
     }
 
@@ -172,11 +182,11 @@ private:
     }
 
     /// Entries run in order, so this cannot hit a later request that reuses the tag.
-    void request_cancel(std::uint64_t tag) {
+    void request_cancel(std::uint64_t tag, std::uint64_t if_it_fails = ignored) {
         io_uring_sqe& entry = ring_.prepare();
         io_uring_prep_cancel64(&entry, tag, 0);
         entry.flags |= IOSQE_CQE_SKIP_SUCCESS;
-        entry.user_data = ignored;
+        entry.user_data = if_it_fails;
     }
 
     void watch_wake_event() {
@@ -206,13 +216,22 @@ private:
         slot.multishot = Multishot::on;
         slot.multishot_tag = reader.kind == Kind::accept ? multishot_accept : multishot_receive;
         entry.user_data = tag_of(reader.descriptor, slot.multishot_tag);
+        ring_.offer_to_faults(entry);
     }
 
     void stop_multishot(Slot& slot, int descriptor) {
         if (slot.multishot != Multishot::on) return;
         trace_registration(descriptor, "stop multishot");
         slot.multishot = Multishot::stopping;
-        request_cancel(tag_of(descriptor, slot.multishot_tag));
+        request_cancel(tag_of(descriptor, slot.multishot_tag), tag_of(descriptor, failed_stop));
+    }
+
+    /// A cancel can miss a multishot request that the kernel is about to run, which then lives on.
+    void stop_again(int descriptor) {
+        Slot& slot = slots_[descriptor];
+        if (slot.multishot != Multishot::stopping) return;
+        slot.multishot = Multishot::on;
+        stop_multishot(slot, descriptor);
     }
 
     bool close(Slot& slot, Operation& closer) {
@@ -233,9 +252,9 @@ private:
     }
 
     void handle(const Ring::Completion& done) {
-        switch (const auto tag = static_cast<Tag>(done.tag & ((1U << tag_bits) - 1))) {
+        switch (const auto tag = kind_of(done.tag)) {
         case single_shot:
-            return on_single_shot(*reinterpret_cast<Operation*>(done.tag), done.result);
+            return on_single_shot(operation_of(done.tag), done.result);
         case multishot_receive:
         case multishot_accept:
             return on_multishot(static_cast<int>(done.tag >> tag_bits), tag, done);
@@ -243,6 +262,8 @@ private:
             // Each signal is an event of its own, so the count is left to grow while the request lasts.
             if ((done.flags & IORING_CQE_F_MORE) == 0) watch_wake_event();
             return;
+        case failed_stop:
+            return stop_again(static_cast<int>(done.tag >> tag_bits));
         case ignored:
             return;
         }
@@ -311,6 +332,7 @@ private:
             sys::fatal("a uring runtime with file operations in flight must be destroyed on its own thread",
                        -EBUSY);
         }
+        end_closes();
         ring_.close();
         for (Slot& slot : slots_) {
             for (Operation* operation : {slot.reader, slot.writer, slot.closer}) {
@@ -322,6 +344,21 @@ private:
             }
             slot = {};
         }
+    }
+
+    /// A close that has its entry is in no slot. The kernel does one as soon as it is submitted.
+    void end_closes() {
+        ring_.for_each_completion([this](const Ring::Completion& done) {
+            if (kind_of(done.tag) == multishot_accept && done.result >= 0) sys::close(done.result);
+            if (kind_of(done.tag) != single_shot || operation_of(done.tag).kind != Kind::close) return;
+            operation_of(done.tag).result = done.result;
+            ended_.push_back(operation_of(done.tag));
+        });
+        ring_.for_each_unsubmitted([this](const io_uring_sqe& entry) {
+            if (entry.opcode != IORING_OP_CLOSE) return;
+            operation_of(entry.user_data).attempt();
+            ended_.push_back(operation_of(entry.user_data));
+        });
     }
 
     sys::WakeEvent wake_;

@@ -51,6 +51,7 @@ struct Timed<Transfer> {
 template <class A>
 Task<typename Timed<Output<A>>::Type> run_until(Instant deadline, A awaitable) {
     using Rule = Timed<Output<A>>;
+    require_time();
     const Scope scope(deadline);
     TaskHeader& task = *current.task;
     task.cut_short = false;
@@ -84,7 +85,6 @@ Task<Output<A>> run_shielded(A awaitable) {
 /// Result<T>.
 template <Awaitable A>
 auto timeout_at(Instant deadline, A&& awaitable) {
-    detail::require_time();
     return detail::run_until<A>(deadline, std::forward<A>(awaitable));
 }
 

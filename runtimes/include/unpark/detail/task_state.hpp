@@ -31,6 +31,8 @@ public:
     [[nodiscard]] bool is_cancelled() const {
         return (bits_.load(std::memory_order_relaxed) & cancelled) != 0;
     }
+    /// Relaxed: it only detects misuse.
+    [[nodiscard]] bool is_watched() const { return (bits_.load(std::memory_order_relaxed) & watched) != 0; }
 
     /// Releases the outcome to is_finished(), and acquires from watch(), end_cancel() and release().
     Finish finish() {
