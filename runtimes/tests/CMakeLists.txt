@@ -1,6 +1,6 @@
 find_package(rapidcheck CONFIG REQUIRED)
 
-add_library(unpark_test_support OBJECT fixture.cpp heap.cpp main.cpp)
+add_library(unpark_test_support OBJECT fixture.cpp heap.cpp helpers.cpp main.cpp)
 target_include_directories(unpark_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(unpark_test_support PUBLIC unpark GTest::gtest)
 
@@ -31,3 +31,15 @@ add_executable(stack_tests stack_depth.cpp built_in_backends.cpp)
 target_link_libraries(stack_tests PRIVATE unpark_test_support)
 add_filtered_test(runtime.stack stack_tests */epoll_?)  # No Driver has a part in the depth.
 set_tests_properties(runtime.stack PROPERTIES LABELS stack)
+
+add_executable(outside_driver_tests outside_driver.cpp)
+target_link_libraries(outside_driver_tests PRIVATE unpark_conformance)
+add_filtered_test(runtime.outside_driver outside_driver_tests */outside_*)
+
+# Relacy switches stacks and replaces the allocator, so no sanitizer can follow it.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    add_executable(model_tests models.cpp)
+    target_include_directories(model_tests PRIVATE ${PROJECT_SOURCE_DIR} ../include)
+    target_compile_options(model_tests PRIVATE -O1 -U_FORTIFY_SOURCE -fno-sized-deallocation)
+    add_test(NAME runtime.models COMMAND model_tests)
+endif()

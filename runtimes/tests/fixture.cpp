@@ -21,10 +21,10 @@ bool is_unavailable(const Error& error) {
 
 }  // namespace
 
-std::vector<Setting> settings() {
+std::vector<Setting> settings(std::size_t fewest_workers) {
     std::vector<Setting> all;
     for (const Backend& backend : backends_under_test()) {
-        all.push_back({backend.name + "_1", backend, 1, {}});
+        if (fewest_workers == 1) all.push_back({backend.name + "_1", backend, 1, {}});
         all.push_back({backend.name + "_2", backend, 2, {}});
         all.push_back({backend.name + "_tiny", backend, 2, tiny_limits});
     }

@@ -37,7 +37,7 @@ struct Setting {
 };
 
 /// Each back end with one worker, with two, and with two and tiny limits.
-std::vector<Setting> settings();
+std::vector<Setting> settings(std::size_t fewest_workers = 1);
 void PrintTo(const Setting& setting, std::ostream* out);
 
 /// Fails a test that leaves a descriptor or a heap block behind, which takes in frames and operations, or in

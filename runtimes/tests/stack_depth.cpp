@@ -5,8 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "runtimes/tests/fixture.hpp"
-#include "unpark/unpark.hpp"
+#include "runtimes/tests/helpers.hpp"
 
 namespace unpark::testing {
 namespace {
@@ -56,18 +55,9 @@ Task<int> nest(StackGauge& gauge, int depth, bool spawns, Task<> bottom) {
     co_return below + 1;
 }
 
-Task<> throw_error() {
-    co_await yield();
-    throw std::runtime_error("from the bottom");
-}
-
-Task<> sleep_for_ever(std::atomic<bool>& reached) {
-    reached = true;
+Task<> hang(std::atomic<int>& reached) {
+    ++reached;
     co_await sleep_until(never);
-}
-
-Task<> until(const std::atomic<bool>& flag) {
-    while (!flag) co_await sleep(1ms);
 }
 
 CONFORMANCE_SUITE(Stack);
@@ -89,13 +79,13 @@ TEST_P(Stack, ADeepChainReturns) {
 
 TEST_P(Stack, ADeepChainThrows) {
     StackGauge gauge;
-    EXPECT_THROW(run(nest(gauge, deep, false, throw_error())), std::runtime_error);
+    EXPECT_THROW(run(nest(gauge, deep, false, ignore_value(throw_after_yield()))), std::runtime_error);
 }
 
 TEST_P(Stack, ADeepChainOfJoinsIsCancelled) {
     StackGauge gauge;
-    std::atomic<bool> reached = false;
-    JoinHandle<int> top = runtime().spawn(nest(gauge, deep, true, sleep_for_ever(reached)));
+    std::atomic<int> reached = 0;
+    JoinHandle<int> top = runtime().spawn(nest(gauge, deep, true, hang(reached)));
     run(until(reached));
     top.cancel();
     EXPECT_THROW(run(top), Cancelled);
@@ -104,8 +94,8 @@ TEST_P(Stack, ADeepChainOfJoinsIsCancelled) {
 TEST_P(Stack, ADeepChainIsDestroyedByShutdown) {
     StackGauge gauge;
     for (const bool spawns : {false, true}) {
-        std::atomic<bool> reached = false;
-        JoinHandle<int> top = rebuild(builder()).spawn(nest(gauge, deep, spawns, sleep_for_ever(reached)));
+        std::atomic<int> reached = 0;
+        JoinHandle<int> top = rebuild(builder()).spawn(nest(gauge, deep, spawns, hang(reached)));
         run(until(reached));
         runtime().shutdown();
         EXPECT_THROW(top.get(), Cancelled);

@@ -1,0 +1,499 @@
+// Streams, listeners, datagrams and pipes.
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtimes/tests/helpers.hpp"
+
+namespace unpark::testing {
+namespace {
+
+TEST(Addresses, ReadBackAsTheyWereWritten) {
+    for (const char* text : {"127.0.0.1:80", "0.0.0.0:0", "[::1]:65535", "/run/a.sock", "./a", "@name"}) {
+        EXPECT_EQ(Address::parse(text).value().to_string(), text);
+    }
+    EXPECT_EQ(Address::parse("[::1]:8080").value().port(), 8080);
+    EXPECT_EQ(Address().to_string(), "");
+}
+
+TEST(Addresses, ThatAreMalformedAreRefused) {
+    for (const char* text : {"", "127.0.0.1", ":80", "127.0.0.1:", "127.0.0.1:65536", "127.0.0.1:-1",
+                             "127.0.0.1:80x", "::1:80", "[::1]", "localhost:80"}) {
+        EXPECT_EQ(Address::parse(text).error(), Errc::bad_address) << text;
+    }
+    EXPECT_EQ(Address::parse(std::string("/a\0b", 4)).error(), Errc::bad_address);
+    EXPECT_EQ(Address::parse("/" + std::string(200, 'a')).error(), std::errc::filename_too_long);
+}
+
+CONFORMANCE_SUITE(Streams);
+
+Task<> expect_echo(std::string address) {
+    Connection connection = co_await connect_pair(std::move(address));
+    EXPECT_EQ(connection.near.peer_address().value(), connection.far.local_address().value());
+    EXPECT_NE(::fcntl(connection.far.native_handle(), F_GETFD) & FD_CLOEXEC, 0);
+    JoinHandle<> server = spawn(echo(std::move(connection.far)));
+    const std::string sent = pattern(1 << 20);
+    const auto both = co_await when_all(read_to_end(connection.near), send_and_end(connection.near, sent));
+    EXPECT_TRUE(std::get<0>(both) == sent);
+    co_await server;
+}
+
+TEST_P(Streams, EchoOverIpv4) { run(expect_echo("127.0.0.1:0")); }
+
+TEST_P(Streams, EchoOverIpv6) {
+    if (const Error error = Listener::bind("[::1]:0").error()) GTEST_SKIP() << "no IPv6: " << error.message();
+    run(expect_echo("[::1]:0"));
+}
+
+TEST_P(Streams, EchoOverUnixSockets) {
+    const TemporaryDirectory directory;
+    run(expect_echo(directory / "socket"));
+    run(expect_echo(unix_address()));
+}
+
+TASK_TEST(Streams, ConnectByNameAndHaveOptions) {
+    Listener listener = Listener::bind("127.0.0.1:0").value();
+    const Address address = listener.local_address().value();
+    EXPECT_EQ(Listener::bind(address).error(), std::errc::address_in_use);
+    const std::string name = "localhost:" + std::to_string(address.port());
+    const auto found = co_await resolve(name);
+    EXPECT_NE(std::ranges::find(found.value(), address), found->end());
+    const Result<Stream> near = co_await Stream::connect(name);
+    const Result<Stream> far = co_await listener.accept();
+    EXPECT_EQ(near.value().option(IPPROTO_TCP, TCP_NODELAY).value(), 1);
+    EXPECT_EQ(far.value().option(IPPROTO_TCP, TCP_NODELAY).value(), 1);
+    near->set_option(SOL_SOCKET, SO_KEEPALIVE, 1).value();
+    EXPECT_EQ(near->option(SOL_SOCKET, SO_KEEPALIVE).value(), 1);
+
+    const std::string no_port = "localhost";
+    const Result<Stream> refused = co_await Stream::connect(no_port);
+    EXPECT_EQ(refused.error(), Errc::bad_address);
+}
+
+TASK_TEST(Streams, MixBothKindsOfReadInOrder) {
+    Connection connection = unix_pair();
+    const std::string sent = pattern(300'000);
+    JoinHandle<> writer = spawn(send_and_end(connection.far, sent));
+    std::string received;
+    while (received.size() < sent.size()) {
+        const Result<Chunk> chunk = co_await connection.near.receive();
+        received += chunk.value().text();
+        const std::string few = co_await read_exactly(connection.near, 7);
+        received += few;
+    }
+    co_await writer;
+    EXPECT_TRUE(received == sent);
+}
+
+Task<> expect_bytes_then_end(std::string address, bool closes) {
+    Connection connection = co_await connect_pair(std::move(address));
+    JoinHandle<std::string> reader = spawn_local(read_to_end(connection.near));
+    co_await settle();
+    send_now(connection.far, "first ");
+    send_now(connection.far, "last");
+    if (closes) {
+        connection.far = {};
+    } else {
+        connection.far.shutdown().value();
+    }
+    const std::string received = co_await reader;
+    EXPECT_EQ(received, "first last");
+    for (int again = 0; again < 3; ++again) {
+        const Result<Chunk> end = co_await connection.near.receive();
+        EXPECT_TRUE(end.value().empty());
+    }
+    co_await expect_no_spin();
+    if (closes) co_return;
+    co_await send_and_end(connection.near, "reply");
+    const std::string reply = co_await read_to_end(connection.far);
+    EXPECT_EQ(reply, "reply");
+}
+
+TEST_P(Streams, GiveEveryByteAndThenTheEndThatCameWithThem) {
+    for (const bool closes : {false, true}) {
+        run(expect_bytes_then_end("127.0.0.1:0", closes));
+        run(expect_bytes_then_end(unix_address(), closes));
+    }
+}
+
+TASK_TEST(Streams, ReportAResetOnce) {
+    Connection connection = co_await connect_pair();
+    JoinHandle<Result<Chunk>> reader = spawn_local(connection.near.receive());
+    co_await settle();
+    reset(std::move(connection.far));
+    const Result<Chunk> first = co_await reader;
+    EXPECT_EQ(first.error(), std::errc::connection_reset);
+    const Result<Chunk> second = co_await connection.near.receive();
+    EXPECT_TRUE(second.value().empty());
+    co_await expect_no_spin();
+}
+
+TASK_TEST(Streams, ReportARefusedConnect) {
+    // A port that is ours, so that nobody listens on it.
+    const Address any = Address::parse("127.0.0.1:0").value();
+    const Stream holder = Stream::adopt(::socket(AF_INET, SOCK_STREAM, 0)).value();
+    EXPECT_EQ(::bind(holder.native_handle(), any.data(), any.size()), 0);
+    const Result<Stream> refused = co_await Stream::connect(holder.local_address().value());
+    EXPECT_EQ(refused.error(), std::errc::connection_refused);
+    co_await expect_no_spin();
+}
+
+TASK_TEST(Streams, AreNeverLeftUnconnectedByAFullUnixBacklog) {
+    const Listener listener = Listener::bind(unix_address(), 1).value();
+    std::vector<Stream> queued;
+    for (;;) {
+        Result<Stream> stream = co_await Stream::connect(listener.local_address().value());
+        if (!stream) {
+            EXPECT_EQ(stream.error(), std::errc::resource_unavailable_try_again);
+            co_return;
+        }
+        stream->peer_address().value();
+        queued.push_back(std::move(*stream));
+    }
+}
+
+Task<Error> write_until_it_fails(Stream& stream) {
+    for (;;) {
+        const Transfer sent = co_await stream.write_all("x");
+        if (!sent) co_return sent.error;
+    }
+}
+
+TASK_TEST(Streams, WhosePeerHasClosedFailWithoutSigpipe) {
+    Connection tcp = co_await connect_pair();
+    tcp.far = {};
+    Stream local = std::move(unix_pair().near);
+    Stream pipe = std::move(Stream::pipe().value().second);
+    const std::array<std::span<const std::byte>, 1> pieces{std::as_bytes(std::span("x"))};
+    for (Stream* stream : {&tcp.near, &local, &pipe}) {
+        const Error error = co_await write_until_it_fails(*stream);
+        EXPECT_EQ(error, std::errc::broken_pipe);
+        const Transfer vectored = co_await stream->write_vectored(pieces);
+        EXPECT_EQ(vectored.error, std::errc::broken_pipe);
+    }
+}
+
+TASK_TEST(Streams, HoldBackAPeerThatSendsAndNeverReads) {
+    Connection flood = unix_pair();
+    JoinHandle<> server = spawn_local(echo(std::move(flood.far)));
+    const std::string too_much(8 << 20, 'x');
+    JoinHandle<Transfer> sender = spawn_local(flood.near.write_all(too_much));
+    for (int round = 0; round < 50; ++round) co_await settle();
+
+    Connection other = unix_pair();
+    spawn_local(echo(std::move(other.far)));
+    co_await send_and_end(other.near, "hello");
+    const std::string reply = co_await read_to_end(other.near);
+    EXPECT_EQ(reply, "hello");
+    co_await expect_no_spin();
+    sender.cancel();
+    const Transfer sent = co_await sender;
+    EXPECT_LT(sent.bytes, 3U << 20U);
+}
+
+TASK_TEST(Streams, KeepTwoWritersWholeAndInOrderThroughATinyBuffer) {
+    Connection connection = unix_pair();
+    connection.near.set_option(SOL_SOCKET, SO_SNDBUF, 1).value();
+    const std::string first = pattern(50'000, 1);
+    const std::string second = pattern(50'000, 2);
+    JoinHandle<Transfer> first_writer = spawn_local(connection.near.write_all(first));
+    JoinHandle<Transfer> withdrawn = spawn_local(connection.near.write_all("never sent"));
+    JoinHandle<> second_writer = spawn_local(send_and_end(connection.near, second));
+    co_await settle();
+    withdrawn.cancel();
+    std::string received;
+    for (std::size_t before = 1; before != received.size();) {
+        before = received.size();
+        const std::string few = co_await read_exactly(connection.far, 777);
+        received += few;
+    }
+    EXPECT_TRUE(received == first + second);
+    const Transfer nothing = co_await withdrawn;
+    EXPECT_EQ(nothing.bytes, 0U);
+    EXPECT_EQ(nothing.error, std::errc::operation_canceled);
+    co_await second_writer;
+}
+
+Task<> expect_vectored(Stream& from, Stream& to) {
+    std::string sent = pattern(400'000);
+    std::vector<std::span<const std::byte>> pieces;  // More than IOV_MAX, and some empty.
+    for (std::size_t at = 0; at < sent.size(); at += pieces.back().size()) {
+        pieces.emplace_back(bytes_of(sent).subspan(at, std::min(pieces.size() % 300, sent.size() - at)));
+    }
+    const auto both = co_await when_all(read_exactly(to, sent.size()), from.write_vectored(pieces));
+    EXPECT_TRUE(std::get<0>(both) == sent);
+    EXPECT_EQ(std::get<1>(both).value(), sent.size());
+}
+
+TASK_TEST(Streams, AndPipesWriteManyPieces) {
+    Connection connection = unix_pair();
+    co_await expect_vectored(connection.near, connection.far);
+    std::pair<Stream, Stream> pipe = Stream::pipe().value();
+    co_await expect_vectored(pipe.second, pipe.first);
+    pipe.second = {};
+    const Result<Chunk> end = co_await pipe.first.receive();
+    EXPECT_TRUE(end.value().empty());
+}
+
+TASK_TEST(Streams, WriteNothingWithoutFuss) {
+    Connection connection = unix_pair();
+    const Transfer sent = co_await connection.near.write_all("");
+    EXPECT_EQ(sent.value(), 0U);
+    co_await send_and_end(connection.near, "x");
+    const std::string received = co_await read_to_end(connection.far);
+    EXPECT_EQ(received, "x");
+}
+
+TASK_TEST(Streams, AdoptWhatCannotBePolledAndHighDescriptors) {
+    Stream null = Stream::adopt(::open("/dev/null", O_RDONLY)).value();
+    const Result<Chunk> end = co_await null.receive();
+    EXPECT_TRUE(end.value().empty());
+    EXPECT_EQ(Stream::adopt(-1).error(), std::errc::bad_file_descriptor);
+    EXPECT_EQ(Stream::adopt(::socket(AF_INET, SOCK_DGRAM, 0)).error(), std::errc::wrong_protocol_type);
+
+    const Connection connection = unix_pair();
+    Stream high = Stream::adopt(::fcntl(connection.near.native_handle(), F_DUPFD, 1500)).value();
+    JoinHandle<std::string> reader = spawn_local(read_exactly(high, 5));
+    co_await settle();
+    send_now(connection.far, "hello");
+    const std::string received = co_await reader;
+    EXPECT_EQ(received, "hello");
+}
+
+TASK_TEST(Streams, RefuseASecondReadAndUseAfterClose) {
+    Connection connection = unix_pair();
+    JoinHandle<std::string> first = spawn_local(read_exactly(connection.near, 5));
+    co_await settle();
+    const Result<Chunk> second = co_await connection.near.receive();
+    EXPECT_EQ(second.error(), Errc::read_in_progress);
+    EXPECT_THROW((void)connection.near.read({}), UsageError);
+    send_now(connection.far, "hello");
+    const std::string received = co_await first;
+    EXPECT_EQ(received, "hello");
+
+    co_await connection.near.close();
+    Stream never_opened;
+    for (Stream* stream : {&connection.near, &never_opened}) {
+        const Result<Chunk> read = co_await stream->receive();
+        const Result<> closed = co_await stream->close();
+        EXPECT_EQ(read.error(), std::errc::bad_file_descriptor);
+        EXPECT_EQ(closed.error(), std::errc::bad_file_descriptor);
+    }
+}
+
+TEST_P(Streams, ServeTasksOnOtherWorkers) {
+    Connection connection = unix_pair();
+    const std::string sent = pattern(1 << 20);
+    const std::size_t last = workers() - 1;
+    run(runtime().spawn_on(0, connection.near.write_all(""))).value();
+    run(runtime().spawn_on(last, connection.far.write_all(""))).value();
+    JoinHandle<> writer = runtime().spawn_on(last, send_and_end(connection.near, sent));
+    EXPECT_TRUE(run(runtime().spawn_on(0, read_to_end(connection.far))) == sent);
+    run(writer);
+}
+
+TASK_TEST(Streams, SpreadOverTheWorkers) {
+    const auto bind_and_tell = [](Stream& stream) -> Task<std::size_t> {
+        co_await stream.write_all("x");
+        co_return worker_index();
+    };
+    std::vector<Connection> connections(8);
+    std::multiset<std::size_t> homes;
+    for (Connection& connection : connections) {
+        connection = unix_pair();
+        const std::size_t home = co_await spawn(bind_and_tell(connection.near));
+        homes.insert(home);
+    }
+    EXPECT_EQ(homes.count(0), connections.size() / test.workers());
+}
+
+CONFORMANCE_SUITE(Closing);
+
+/// Waits for a byte, then closes the rival, whose event is in the same batch, and reuses its number.
+Task<Error> replace_rival(Stream& own, Stream& rival, Connection& fresh) {
+    const Result<Chunk> chunk = co_await own.receive();
+    if (!chunk || fresh.near.native_handle() >= 0) co_return chunk.error();
+    const int number = rival.native_handle();
+    const Connection spare = unix_pair();
+    co_await rival.close();
+    fresh.near = Stream::adopt(::fcntl(spare.near.native_handle(), F_DUPFD, number)).value();
+    fresh.far = Stream::adopt(::dup(spare.far.native_handle())).value();
+    EXPECT_EQ(fresh.near.native_handle(), number);
+    const Result<Chunk> stale = co_await timeout(2ms, fresh.near.receive());
+    co_return stale.error();
+}
+
+TASK_TEST(Closing, AndReusingANumberWithinOneBatchMixesNothingUp) {
+    Connection one = unix_pair();
+    Connection two = unix_pair();
+    Connection fresh;
+    JoinHandle<Error> first = spawn_local(replace_rival(one.near, two.near, fresh));
+    JoinHandle<Result<Chunk>> second = spawn_local(two.near.receive());
+    co_await settle();
+    send_now(one.far, "1");
+    send_now(two.far, "2");
+    const Error on_new_socket = co_await first;
+    EXPECT_EQ(on_new_socket, std::errc::timed_out);
+    const Result<Chunk> old = co_await second;
+    EXPECT_TRUE(old ? old->text() == "2" : old.error() == std::errc::operation_canceled);
+}
+
+TASK_TEST(Closing, ASocketThatHasADuplicateLeavesNoEvents) {
+    Connection connection = unix_pair();
+    Stream duplicate = Stream::adopt(::dup(connection.near.native_handle())).value();
+    co_await timeout(1ms, connection.near.receive());
+    co_await connection.near.close();
+    send_now(connection.far, "hello");
+    co_await expect_no_spin();
+    const std::string received = co_await read_exactly(duplicate, 5);
+    EXPECT_EQ(received, "hello");
+}
+
+TASK_TEST(Closing, EndsTheWaitersAndThePeerSeesIt) {
+    Connection connection = unix_pair();
+    const std::string too_much(1 << 20, 'x');
+    JoinHandle<Result<Chunk>> reader = spawn_local(connection.near.receive());
+    JoinHandle<Transfer> writer = spawn_local(connection.near.write_all(too_much));
+    JoinHandle<Transfer> queued = spawn_local(connection.near.write_all(too_much));
+    co_await settle();
+    const Result<> closed = co_await connection.near.close();
+    EXPECT_TRUE(closed);
+    const auto ends = co_await when_all(reader, writer, queued, read_to_end(connection.far));
+    EXPECT_EQ(std::get<0>(ends).error(), std::errc::operation_canceled);
+    EXPECT_EQ(std::get<1>(ends).error, std::errc::operation_canceled);
+    EXPECT_EQ(std::get<2>(ends).error, std::errc::operation_canceled);
+    EXPECT_EQ(std::get<3>(ends).size(), std::get<1>(ends).bytes);
+}
+
+TASK_TEST(Closing, AListenerFreesItsAddressAtOnce) {
+    Listener listener = Listener::bind("127.0.0.1:0").value();
+    const Address address = listener.local_address().value();
+    for (int round = 0; round < 20; ++round) {
+        JoinHandle<Result<Stream>> acceptor = spawn_local(listener.accept());
+        co_await settle();
+        co_await listener.close();
+        listener = Listener::bind(address).value();
+        const Result<Stream> accepted = co_await acceptor;
+        EXPECT_EQ(accepted.error(), std::errc::operation_canceled);
+    }
+}
+
+TEST_P(Closing, FromAnotherThreadEndsAParkedRead) {
+    Connection connection = unix_pair();
+    JoinHandle<Result<Chunk>> reader = runtime().spawn_on(0, connection.near.receive());
+    run(runtime().spawn_on(0, settle()));
+    connection.near = {};
+    EXPECT_EQ(run(reader).error(), std::errc::operation_canceled);
+    EXPECT_EQ(run(read_to_end(connection.far)), "");
+}
+
+CONFORMANCE_SUITE(Listeners);
+
+/// Allows no new descriptor while it lives.
+class NoMoreDescriptors {
+public:
+    NoMoreDescriptors() {
+        ::getrlimit(RLIMIT_NOFILE, &before_);
+        const int lowest_free = ::dup(STDERR_FILENO);
+        ::close(lowest_free);
+        const rlimit tight{static_cast<rlim_t>(lowest_free), before_.rlim_max};
+        ::setrlimit(RLIMIT_NOFILE, &tight);
+    }
+    ~NoMoreDescriptors() { ::setrlimit(RLIMIT_NOFILE, &before_); }
+
+private:
+    rlimit before_{};
+};
+
+TASK_TEST(Listeners, AtTheDescriptorLimitWaitWithoutSpinning) {
+    Listener listener = Listener::bind("127.0.0.1:0").value();
+    std::vector<Result<Stream>> clients(3);
+    for (Result<Stream>& client : clients)
+        client = co_await Stream::connect(listener.local_address().value());
+    JoinHandle<Result<Stream>> acceptor;
+    {
+        const NoMoreDescriptors limit;
+        acceptor = spawn_local(listener.accept());
+        co_await sleep(15ms);
+        co_await expect_no_spin();
+        EXPECT_FALSE(acceptor.is_finished());
+    }
+    for (const Result<Stream>& client : clients) {
+        const Result<Stream> accepted = co_await acceptor;
+        EXPECT_EQ(accepted.value().peer_address().value(), client.value().local_address().value());
+        acceptor = spawn_local(listener.accept());
+    }
+    acceptor.cancel();
+}
+
+TASK_TEST(Listeners, KeepABurstOfConnectionsInOrder) {
+    Listener listener = Listener::bind("127.0.0.1:0").value();
+    co_await timeout(1ms, listener.accept());
+    std::vector<Result<Stream>> clients(100);
+    for (Result<Stream>& client : clients)
+        client = co_await Stream::connect(listener.local_address().value());
+    for (const Result<Stream>& client : clients) {
+        const Result<Stream> accepted = co_await listener.accept();
+        EXPECT_EQ(accepted.value().peer_address().value(), client.value().local_address().value());
+    }
+}
+
+CONFORMANCE_SUITE(Datagrams);
+
+Task<> expect_datagrams(UdpSocket receiver, UdpSocket sender) {
+    std::string room(100, '\0');
+    std::array<std::string, 4> sent{"first", "", pattern(101), "last"};
+    co_await timeout(1ms, receiver.receive(bytes_of(room)));
+    for (std::string& bytes : sent) {
+        const Result<std::size_t> size =
+            co_await sender.send_to(bytes_of(bytes), receiver.local_address().value());
+        EXPECT_EQ(size.value(), bytes.size());
+    }
+    for (const std::string& bytes : sent) {
+        const Result<Datagram> datagram = co_await receiver.receive(bytes_of(room));
+        EXPECT_EQ(room.substr(0, datagram.value().size), bytes.substr(0, room.size()));
+        EXPECT_EQ(datagram->truncated, bytes.size() > room.size());
+        EXPECT_EQ(datagram->sender, sender.local_address().value());
+    }
+}
+
+TEST_P(Datagrams, AllArriveThoughOneIsEmptyAndOneTooLong) {
+    run(expect_datagrams(UdpSocket::bind("127.0.0.1:0").value(), UdpSocket::bind("127.0.0.1:0").value()));
+    run(expect_datagrams(UdpSocket::bind(unix_address()).value(), UdpSocket::bind(unix_address()).value()));
+}
+
+TASK_TEST(Datagrams, FromAConnectedSocketMayBeEmptyButNotHuge) {
+    UdpSocket receiver = UdpSocket::bind("127.0.0.1:0").value();
+    UdpSocket sender = UdpSocket::connect(receiver.local_address().value()).value();
+    std::string huge(70'000, 'x');
+    const Result<std::size_t> refused = co_await sender.send(bytes_of(huge));
+    EXPECT_EQ(refused.error(), std::errc::message_size);
+    co_await sender.send({});
+    const Result<Datagram> datagram = co_await receiver.receive(bytes_of(huge));
+    EXPECT_EQ(datagram.value().size, 0U);
+}
+
+TASK_TEST(Datagrams, ToAClosedPortFailOnce) {
+    // A port that is ours, but closed to all except one other peer.
+    const UdpSocket other = UdpSocket::bind("127.0.0.1:0").value();
+    const UdpSocket holder = UdpSocket::connect(other.local_address().value()).value();
+    UdpSocket sender = UdpSocket::connect(holder.local_address().value()).value();
+    std::string room(8, '\0');
+    JoinHandle<Result<Datagram>> reader = spawn_local(sender.receive(bytes_of(room)));
+    co_await settle();
+    send_now(sender, "anyone?");
+    const Result<Datagram> first = co_await reader;
+    EXPECT_EQ(first.error(), std::errc::connection_refused);
+    const Result<Datagram> second = co_await timeout(1ms, sender.receive(bytes_of(room)));
+    EXPECT_EQ(second.error(), std::errc::timed_out);
+    co_await expect_no_spin();
+}
+
+}  // namespace
+}  // namespace unpark::testing
