@@ -6,6 +6,7 @@ add_library(unpark STATIC
     io/address.cpp io/descriptor.cpp io/file.cpp io/listener.cpp io/operation.cpp io/request.cpp io/socket.cpp
     io/stream.cpp io/udp.cpp
     trace/chrome_json.cpp trace/recorder.cpp
+    io/buffered_reader.cpp io/signals.cpp callback/loop.cpp callback/registration.cpp asio/use_task.cpp
     sync/notify.cpp sync/semaphore.cpp sync/wait_list.cpp
     reactor/reactor.cpp epoll/epoll.cpp poll/poll.cpp select/select.cpp nonblocking/nonblocking.cpp
     asio/asio_driver.cpp fibers/context.cpp fibers/stack.cpp

@@ -56,7 +56,7 @@ void Scheduler::wind_down(Worker& worker) {
 }
 
 std::vector<TaskHeader*> Worker::drain() {
-    for (Hooks& hooks : hooks_) hooks.clear();
+    run_hooks(Phase::shutdown);
     read_mail();
     std::vector<TaskHeader*> tasks;
     for (TaskHeader& task : parked_) tasks.push_back(&task);

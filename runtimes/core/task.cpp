@@ -80,10 +80,12 @@ void discard(TaskHeader& task) {
     finish(task);
 }
 
+void report_unjoined(const std::exception_ptr& exception) noexcept { unjoined_handler.load()(exception); }
+
 void destroy(TaskHeader& task) noexcept {
     const std::exception_ptr& exception = task.root().exception;
     if (exception && !is_a_cancel(exception)) [[unlikely]]
-        unjoined_handler.load()(exception);
+        report_unjoined(exception);
     delete &task;
 }
 

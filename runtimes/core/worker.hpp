@@ -19,7 +19,7 @@ namespace unpark::detail {
 class TraceLog;
 
 /// The phases that callbacks can hook into.
-enum class Phase : std::uint8_t { idle, prepare, check, close };
+enum class Phase : std::uint8_t { idle, prepare, check, close, shutdown };
 
 /// Runs in every turn while it is hooked, or only once in the close phase. It may unhook itself and others.
 class PhaseHook
@@ -169,7 +169,7 @@ private:
     Fifo<TaskHeader> deferred_;
     Parked parked_;
     Worker* destination_ = nullptr;
-    std::array<Hooks, 4> hooks_;
+    std::array<Hooks, 5> hooks_;
     Pacer pacer_;
 
     alignas(64) Inbox<Message> inbox_;
@@ -183,6 +183,16 @@ inline Worker& this_worker() {
     if (current.worker == nullptr) throw_usage_error("this call needs a runtime: make it from inside a task");
     return *current.worker;
 }
+
+/// The same, and keeps the running task, if there is one, on that worker for good.
+inline Worker& pin_here() {
+    Worker& worker = this_worker();
+    if (current.task != nullptr && current.task->home == nullptr) current.task->home = &worker;
+    return worker;
+}
+
+/// Gives an exception that nobody can catch to set_unjoined_handler()'s handler.
+void report_unjoined(const std::exception_ptr& exception) noexcept;
 
 /// Publishes a task's outcome.
 inline void finish(TaskHeader& task) {

@@ -3,6 +3,8 @@
 // Everything but unpark/asio.hpp, which is slow to compile.
 
 #include "unpark/blocking.hpp"
+#include "unpark/buffered_reader.hpp"
+#include "unpark/callback.hpp"
 #include "unpark/channel.hpp"
 #include "unpark/combinators.hpp"
 #include "unpark/file.hpp"
@@ -11,6 +13,7 @@
 #include "unpark/parker.hpp"
 #include "unpark/runtime.hpp"
 #include "unpark/semaphore.hpp"
+#include "unpark/signals.hpp"
 #include "unpark/spawn.hpp"
 #include "unpark/stream.hpp"
 #include "unpark/task_group.hpp"
