@@ -6,6 +6,7 @@ target_link_libraries(unpark_test_support PUBLIC unpark GTest::gtest)
 
 # The suite, without the list of back ends that it runs on. Optimising it would triple the time to build it.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER sources EXCLUDE REGEX "/(asio|libuv_order)_test.cpp$")
 add_library(unpark_conformance OBJECT ${sources})
 target_compile_options(unpark_conformance PRIVATE -O0)
 target_link_libraries(unpark_conformance
@@ -43,3 +44,11 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_compile_options(model_tests PRIVATE -O1 -U_FORTIFY_SOURCE -fno-sized-deallocation)
     add_test(NAME runtime.models COMMAND model_tests)
 endif()
+
+# Apart from the suite, so that an outside Driver can run that without libuv and OpenSSL.
+find_package(OpenSSL 3 REQUIRED)
+pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
+add_executable(interop_tests asio_test.cpp built_in_backends.cpp libuv_order_test.cpp)
+target_compile_options(interop_tests PRIVATE -O0)
+target_link_libraries(interop_tests PRIVATE unpark_test_support OpenSSL::SSL PkgConfig::libuv)
+add_filtered_test(runtime.interop interop_tests *)

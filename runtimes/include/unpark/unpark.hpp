@@ -7,6 +7,7 @@
 #include "unpark/callback.hpp"
 #include "unpark/channel.hpp"
 #include "unpark/combinators.hpp"
+#include "unpark/fiber.hpp"
 #include "unpark/file.hpp"
 #include "unpark/notify.hpp"
 #include "unpark/oneshot.hpp"
