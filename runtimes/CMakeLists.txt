@@ -27,5 +27,6 @@ else()
 endif()
 
 if(UNPARK_TESTS)
+    add_subdirectory(examples)
     add_subdirectory(tests)
 endif()

@@ -1,0 +1,5 @@
+foreach(name delay echo_server file_read kv_server parking phases proxy)
+    add_executable(example_${name} ${name}.cpp)
+    target_link_libraries(example_${name} PRIVATE unpark::unpark)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
