@@ -5,7 +5,6 @@
 
 #include "harness/load/connection.hpp"
 #include "harness/load/stream_exchange.hpp"
-#include "harness/servers/descriptor.hpp"
 
 namespace harness::load {
 namespace {
@@ -13,8 +12,7 @@ namespace {
 /// A reset leaves no port in TIME_WAIT, where `churn` would use them all up within a second.
 void reset_on_close(const unpark::Stream& stream) {
     const linger no_linger{.l_onoff = 1, .l_linger = 0};
-    checked(::setsockopt(stream.native_handle(), SOL_SOCKET, SO_LINGER, &no_linger, sizeof no_linger),
-            "setsockopt");
+    stream.set_option(SOL_SOCKET, SO_LINGER, std::as_bytes(std::span(&no_linger, 1))).value();
 }
 
 /// The reader meets these too, and knows whether they are a fault.

@@ -160,7 +160,7 @@ bool Worker::has_runnable() const {
 }
 
 bool Worker::is_alive() const {
-    return references != 0 || !parked_.empty() || has_runnable() || !inbox_.is_empty() ||
+    return references != 0 || parked_ != 0 || has_runnable() || !inbox_.is_empty() ||
            closes_ended != closes_started || has_hooks(Phase::close);
 }
 

@@ -117,7 +117,7 @@ void Runtime::drive(detail::TaskHeader& task) {
         detail::discard(task);
         throw;
     }
-    task.started = true;  // So that what it spawns is not nested.
+    task.progress = detail::TaskHeader::Progress::started;  // So that what it spawns is not nested.
     if (worker == nullptr) return inject(task);
 
     struct Finished final : detail::Joiner {

@@ -59,18 +59,19 @@ std::vector<TaskHeader*> Worker::drain() {
     run_hooks(Phase::shutdown);
     read_mail();
     std::vector<TaskHeader*> tasks;
-    for (TaskHeader& task : parked_) tasks.push_back(&task);
+    for (TaskHeader& task : roster_) tasks.push_back(&task);
     for (TaskHeader* task : tasks) {
         if (task->parked_on.load(std::memory_order_relaxed) == this)
             task->wait->interrupt(Interruption::shutdown);
     }
-    while (!parked_.empty()) {
+    while (parked_ != 0) {
         // Not poll(): timers no longer run, so one that is due would keep it from sleeping.
         if (inbox_.try_park()) sleep(never);
         read_mail();
     }
 
     tasks.clear();
+    roster_.clear();
     pinned_.append(deferred_);
     while (TaskHeader* task = pinned_.pop()) tasks.push_back(task);
     while (TaskHeader* task = queue_.pop_deepest()) tasks.push_back(task);

@@ -9,6 +9,8 @@
 namespace unpark::detail {
 namespace {
 
+using Progress = TaskHeader::Progress;
+
 /// Waits that a task may finish without suspending, before it has to let others run.
 constexpr int cooperative_budget = 128;
 /// Tasks that run between two looks at timers and I/O.
@@ -34,15 +36,21 @@ Worker::Entered::Entered(Worker& worker) : outer_(std::exchange(current, Current
     open_pools();
 }
 
+inline void Worker::strike_off(TaskHeader& task) {
+    if (task.progress != Progress::on_roster) return;
+    task.progress = Progress::started;
+    roster_.erase(Roster::s_iterator_to(task));
+}
+
 [[gnu::always_inline]] inline void Worker::run(TaskHeader& task) {
     current.task = &task;
     current.budget = cooperative_budget;
-    if (task.started) {
+    if (task.progress != Progress::fresh) {
         current.spawn_depth = task.depth = 0;
     } else if (task.state.is_cancelled()) [[unlikely]] {
         return discard(task);
     } else {
-        task.started = true;
+        task.progress = Progress::started;
         current.spawn_depth = (task.depth + 1) % RunQueue::depths;
     }
     for (;;) {
@@ -51,7 +59,9 @@ Worker::Entered::Entered(Worker& worker) : outer_(std::exchange(current, Current
         call.frame.resume();
         if (current.step == Step::returned) {
             task.innermost = call.outer;
-            if (call.outer == nullptr) return finish(task);
+            if (call.outer != nullptr) continue;
+            strike_off(task);
+            return finish(task);
         } else if (current.step == Step::suspended) {
             return;
         } else if (current.step == Step::departing) {
@@ -109,10 +119,11 @@ TaskHeader* Worker::next_shared_task() {
     return task;
 }
 
-void Worker::place(TaskHeader& task) {
+[[gnu::noinline]] void Worker::place(TaskHeader& task) {
     if (stage == Stage::stopped) return discard(task);
     if (stage == Stage::stopping || task.home == this) return pinned_.push_back(task);
     if (task.home != nullptr) {
+        strike_off(task);
         task.home->send(task);
     } else if ((task.depth != 0 && !thief.anyone_is_idle()) || !offer(task)) {
         queue_.push_back(task);
@@ -121,6 +132,7 @@ void Worker::place(TaskHeader& task) {
 
 bool Worker::offer(TaskHeader& task) {
     const bool was_empty = offered.is_empty();
+    strike_off(task);
     if (!offered.push(&task)) return false;
     if (was_empty) thief.ensure_watcher();
     return true;
@@ -135,15 +147,19 @@ void Worker::offer_surplus() {
 void Worker::park(TaskHeader& task, Wait& wait) {
     task.wait = &wait;
     task.parked_on.store(this, std::memory_order_relaxed);
-    parked_.push_back(task);
+    ++parked_;
+    if (task.progress != Progress::on_roster) {
+        task.progress = Progress::on_roster;
+        roster_.push_back(task);
+    }
     if (task.scope != nullptr && task.scope->deadline() != never)
         timers.arm(*task.scope, task.scope->deadline());
     current.step = Step::suspended;
 }
 
-void Worker::unpark(TaskHeader& task) {
+inline void Worker::unpark(TaskHeader& task) {
     task.parked_on.store(nullptr, std::memory_order_relaxed);
-    parked_.erase(Parked::s_iterator_to(task));
+    --parked_;
     if (task.scope != nullptr) disarm(*task.scope);
     if (task.wait->timer != nullptr) timers.disarm(*task.wait->timer);
 }
@@ -188,6 +204,7 @@ void Worker::wake_from_io(TaskHeader& task) {
 }
 
 void Worker::depart(TaskHeader& task, Worker& destination, void (*arrive)(Message&, Worker&)) {
+    strike_off(task);
     task.deliver = arrive;
     task.depth = 0;
     destination_ = &destination;
@@ -231,6 +248,6 @@ void resume(TaskHeader& task, WakeCause cause) {
     worker.post(task, cause);
 }
 
-void resume(TaskHeader& task) { resume(task, WakeCause::thread); }
+[[gnu::flatten]] void resume(TaskHeader& task) { resume(task, WakeCause::thread); }
 
 }  // namespace unpark::detail

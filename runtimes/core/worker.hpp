@@ -128,8 +128,8 @@ public:
 
 private:
     using Hooks = boost::intrusive::list<PhaseHook, boost::intrusive::constant_time_size<false>>;
-    using Parked = boost::intrusive::list<
-        TaskHeader, boost::intrusive::member_hook<TaskHeader, TaskHeader::Hook, &TaskHeader::parked_hook>,
+    using Roster = boost::intrusive::list<
+        TaskHeader, boost::intrusive::member_hook<TaskHeader, TaskHeader::Hook, &TaskHeader::roster_hook>,
         boost::intrusive::constant_time_size<false>>;
 
     void run_pending();
@@ -156,6 +156,7 @@ private:
     void offer_surplus();
     TaskHeader* next_shared_task();
     void unpark(TaskHeader& task);
+    void strike_off(TaskHeader& task);
     void disarm(Scope& scope);
 
     const bool shares_work_;
@@ -167,7 +168,8 @@ private:
     RunQueue queue_;
     Fifo<TaskHeader> pinned_;  ///< Only where work is shared; otherwise all are in `queue_`.
     Fifo<TaskHeader> deferred_;
-    Parked parked_;
+    Roster roster_;  ///< Holds every task that is parked here, for the shutdown to find.
+    std::size_t parked_ = 0;
     Worker* destination_ = nullptr;
     std::array<Hooks, 5> hooks_;
     Pacer pacer_;

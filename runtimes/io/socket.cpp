@@ -78,7 +78,13 @@ Result<Address> Socket::peer_address() const {
 }
 
 Result<> Socket::set_option(int level, int name, int value) const {
-    if (const Error error = detail::set_socket_option(native_handle(), level, name, value)) return error;
+    return set_option(level, name, std::as_bytes(std::span(&value, 1)));
+}
+
+Result<> Socket::set_option(int level, int name, std::span<const std::byte> value) const {
+    const std::int64_t result = sys::call("setsockopt", ::setsockopt, native_handle(), level, name,
+                                          value.data(), static_cast<socklen_t>(value.size()));
+    if (result < 0) return sys::to_error(result);
     return {};
 }
 

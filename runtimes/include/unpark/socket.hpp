@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "unpark/address.hpp"
 #include "unpark/detail/request.hpp"
 
@@ -19,8 +21,9 @@ public:
     [[nodiscard]] int native_handle() const;
     [[nodiscard]] Result<Address> local_address() const;
     [[nodiscard]] Result<Address> peer_address() const;
-    /// An integer option of setsockopt(2).
+    /// An option of setsockopt(2): an integer, or the bytes of a struct such as `linger`.
     Result<> set_option(int level, int name, int value) const;
+    Result<> set_option(int level, int name, std::span<const std::byte> value) const;
     [[nodiscard]] Result<int> option(int level, int name) const;
 
 protected:

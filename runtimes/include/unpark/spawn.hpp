@@ -96,7 +96,7 @@ private:
         if (task_ == nullptr) detail::throw_usage_error("this JoinHandle has been joined, detached or moved");
         return *task_;
     }
-    T take() {
+    [[gnu::always_inline]] T take() {
         // Not detach(): with the type known and no exception left to report, this inlines.
         const auto release = [](detail::Spawned<T>* task) {
             if (task->state.release()) delete task;

@@ -13,7 +13,7 @@ public:
     void* allocate(std::size_t bytes) {
         const std::size_t size_class = class_of(bytes);
         if (size_class >= classes || free_[size_class] == nullptr)
-            return ::operator new(size_class * granule);
+            return ::operator new(size_class * granule + overhang);
         FreeBlock* block = free_[size_class];
         free_[size_class] = block->next;
         room_bytes_ += size_class * granule;
@@ -22,7 +22,7 @@ public:
 
     void deallocate(void* block, std::size_t bytes) noexcept {
         const std::size_t size_class = class_of(bytes);
-        if (size_class >= classes || room_bytes_ < size_class * granule) return ::operator delete(block);
+        if (size_class >= classes || room_bytes_ <= size_class * granule) return ::operator delete(block);
         free_[size_class] = new (block) FreeBlock{free_[size_class]};
         room_bytes_ -= size_class * granule;
     }
@@ -35,8 +35,12 @@ private:
         FreeBlock* next;
     };
     static constexpr std::size_t granule = 16;
+    /// malloc rounds to 8 bytes past a multiple of 16, so those come free.
+    static constexpr std::size_t overhang = 8;
     static constexpr std::size_t classes = 2048 / granule + 1;
-    static constexpr std::size_t class_of(std::size_t bytes) { return (bytes + granule - 1) / granule; }
+    static constexpr std::size_t class_of(std::size_t bytes) {
+        return (bytes + granule - 1 - overhang) / granule;
+    }
 
     std::size_t room_bytes_ = 0;
     std::array<FreeBlock*, classes> free_{};

@@ -91,6 +91,9 @@ struct TaskHeader : Message, Pooled {
     using Hook =
         boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
+    /// A task joins its worker's roster when it first parks there, and stays until it leaves or ends.
+    enum class Progress : std::uint8_t { fresh, started, on_roster };
+
     TaskHeader() {}  // NOLINT(modernize-use-equals-default): leaves the links unset, as spawning is hot.
     virtual ~TaskHeader() = default;
     /// The outermost call, which receives the task's outcome.
@@ -104,7 +107,7 @@ struct TaskHeader : Message, Pooled {
 
     TaskState<> state;
     std::uint8_t depth = 0;  ///< Its level in the run queue.
-    bool started = false;
+    Progress progress = Progress::fresh;
     bool cut_short = false;  ///< A wait has returned `operation_canceled`.
     bool used_socket = false;
     Call* innermost = nullptr;
@@ -115,7 +118,7 @@ struct TaskHeader : Message, Pooled {
     std::uint64_t generation;  ///< One more than its spawner's. Shutdown destroys the youngest first.
     Wait* wait;
     Joiner* joiner;
-    Hook parked_hook;
+    Hook roster_hook;
     std::source_location spawned_at;  ///< Names it in a trace.
 };
 
