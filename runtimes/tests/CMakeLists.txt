@@ -4,11 +4,12 @@ add_library(unpark_test_support OBJECT fixture.cpp heap.cpp helpers.cpp main.cpp
 target_include_directories(unpark_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(unpark_test_support PUBLIC unpark GTest::gtest)
 
-# The suite, without the list of back ends that it runs on. Optimising it would triple the time to build it.
+# The suite, without the list of back ends that it runs on. Optimising it would take much longer to build.
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/(asio|libuv_order)_test.cpp$")
 add_library(unpark_conformance OBJECT ${sources})
 target_compile_options(unpark_conformance PRIVATE -O0)
+set_source_files_properties(stealing_test.cpp PROPERTIES COMPILE_OPTIONS -O2)  # It tests the optimiser too.
 target_link_libraries(unpark_conformance
     PUBLIC unpark_test_support rapidcheck
     INTERFACE $<TARGET_OBJECTS:unpark_test_support>)
@@ -52,3 +53,8 @@ add_executable(interop_tests asio_test.cpp built_in_backends.cpp libuv_order_tes
 target_compile_options(interop_tests PRIVATE -O0)
 target_link_libraries(interop_tests PRIVATE unpark_test_support OpenSSL::SSL PkgConfig::libuv)
 add_filtered_test(runtime.interop interop_tests *)
+
+add_executable(soak soak/clients.cpp soak/main.cpp heap.cpp)
+target_include_directories(soak PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(soak PRIVATE unpark)
+add_test(NAME runtime.short_soak COMMAND soak epoll 6 200)

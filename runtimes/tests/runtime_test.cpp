@@ -1,10 +1,9 @@
-// Building, running and shutting down a runtime, and how its workers share tasks.
+// Building, running and shutting down a runtime.
 
 #include <algorithm>
 #include <cstdlib>
 #include <thread>
 
-#include "runtimes/core/steal_queue.hpp"
 #include "runtimes/tests/helpers.hpp"
 
 namespace unpark::testing {
@@ -120,86 +119,6 @@ TEST_P(Running, ItIsBuiltOnOneThreadRunOnASecondAndDestroyedOnAThird) {
     }).join();
     if (workers() == 1) std::jthread([&] { EXPECT_THROW(run(yield()), UsageError); }).join();
     std::jthread([&] { runtime().shutdown(); }).join();
-}
-
-using Stealing = RuntimeTest;
-INSTANTIATE_TEST_SUITE_P(, Stealing, ::testing::ValuesIn(settings(2)), ::testing::PrintToStringParamName());
-
-/// Pending at its first poll, which hands its Waker to a task on the same worker.
-struct HandOverWaker {
-    Poll<> poll(Context& context) {
-        if (std::exchange(polled, true)) return ready;
-        blocker = Handle::current().spawn_on(worker_index(), wake_and_block(context.waker(), parker));
-        return pending;
-    }
-    static Task<> wake_and_block(Waker waker, Parker& parker) {
-        std::move(waker).wake();
-        parker.park();
-        co_return;
-    }
-
-    bool polled = false;
-    Parker parker;
-    JoinHandle<> blocker;
-};
-
-TASK_TEST(Stealing, RescuesATaskWhoseWakerThenBlocksTheWorker) {
-    for (int round = 0; round < 10; ++round) {
-        const std::uint64_t steals = test.runtime().counters().steals;
-        HandOverWaker future;
-        co_await future;
-        EXPECT_GT(test.runtime().counters().steals, steals);
-        future.parker.unpark();
-        co_await future.blocker;
-    }
-}
-
-TASK_TEST(Stealing, RescuesATaskWhoseSpawnerThenBlocksTheWorker) {
-    Parker parker;
-    const auto unpark = [&]() -> Task<std::size_t> {
-        parker.unpark();
-        co_return worker_index();
-    };
-    const std::size_t blocked = worker_index();
-    JoinHandle<std::size_t> child = spawn(unpark());
-    parker.park();
-    const std::size_t thief = co_await child;
-    EXPECT_NE(thief, blocked);
-}
-
-TASK_TEST(Stealing, LeavesLocalTasksWhereTheyAre) {
-    const std::size_t home = worker_index();
-    std::vector<JoinHandle<std::size_t>> children(20);
-    for (auto& child : children) child = spawn_local(where_it_runs());
-    std::this_thread::sleep_for(3ms);
-    for (auto& child : children) {
-        const std::size_t worker = co_await child;
-        EXPECT_EQ(worker, home);
-    }
-    EXPECT_EQ(worker_index(), home);
-}
-
-TEST(StealQueues, OfFourGiveEachItemOnceAcrossTheWrap) {
-    std::vector<std::atomic<int>> taken(50'000);
-    detail::StealQueue<std::atomic<int>> queue(4, UINT32_MAX - 20'000);
-    {
-        const auto steal = [&](const std::stop_token& stop) {
-            detail::StealQueue<std::atomic<int>> own(4, UINT32_MAX - 1);
-            while (!stop.stop_requested()) {
-                if (queue.steal_into(own) == 0) std::this_thread::yield();
-                while (std::atomic<int>* item = own.pop()) ++*item;
-            }
-        };
-        const std::jthread first(steal);
-        const std::jthread second(steal);
-        for (std::atomic<int>& item : taken) {
-            while (!queue.push(&item)) {
-                if (std::atomic<int>* oldest = queue.pop()) ++*oldest;
-            }
-        }
-        while (std::atomic<int>* item = queue.pop()) ++*item;
-    }
-    EXPECT_EQ(std::count(taken.begin(), taken.end(), 1), std::ssize(taken));
 }
 
 CONFORMANCE_SUITE(Shutdown);

@@ -77,7 +77,7 @@ def test_setup_lists_the_packages_on_another_system(checkout):
     assert result.returncode == 1 and "liburing-dev" in result.stdout and checkout.calls() == []
 
 
-@pytest.mark.parametrize("script", ["setup", "test", "lint"])
+@pytest.mark.parametrize("script", ["setup", "test", "lint", "soak"])
 def test_an_unknown_argument_is_named_and_help_is_offered(checkout, script):
     result = checkout.run(f"scripts/{script}", "nonsense")
     assert result.returncode == 2 and "nonsense" in result.stdout
