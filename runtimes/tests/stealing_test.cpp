@@ -57,6 +57,7 @@ TASK_TEST(Stealing, RescuesATaskWhoseSpawnerThenBlocksTheWorker) {
 
 TASK_TEST(Stealing, LeavesLocalTasksWhereTheyAre) {
     const std::size_t home = worker_index();
+    const auto where_it_runs = []() -> Task<std::size_t> { co_return worker_index(); };
     std::vector<JoinHandle<std::size_t>> children(20);
     for (auto& child : children) child = spawn_local(where_it_runs());
     std::this_thread::sleep_for(3ms);
