@@ -47,7 +47,10 @@ public:
     }
 
     void cancel(Operation& operation) override {
-        Operation*& waiter = slots_[operation.descriptor].waiter(direction(operation));
+        Slot& slot = slots_[operation.descriptor];
+        // Reads that are each cancelled before the next poll would otherwise never look at the socket.
+        if (operation.is_reading()) slot.drained = false;
+        Operation*& waiter = slot.waiter(direction(operation));
         if (waiter == &operation) fail(waiter, -ECANCELED);
     }
 

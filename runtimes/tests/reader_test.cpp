@@ -70,11 +70,11 @@ TASK_TEST(BufferedReading, ReadsThatRaceATimeoutLeaveNoGapAndNoRepeat) {
     std::string word(3, ' ');
     for (bool wants_line = true; seen.size() < text.size();) {
         if (wants_line) {
-            auto line = co_await timeout(1us, reader.read_until("\n", 5));
+            auto line = co_await timeout(0s, reader.read_until("\n", 5));
             if (line.error() == std::errc::timed_out) continue;
             seen += line.value();
         } else {
-            auto filled = co_await timeout(1us, reader.read_exact(std::as_writable_bytes(std::span(word))));
+            auto filled = co_await timeout(0s, reader.read_exact(std::as_writable_bytes(std::span(word))));
             if (filled.error() == std::errc::timed_out) continue;
             seen += word;
         }
