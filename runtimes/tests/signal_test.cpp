@@ -10,6 +10,18 @@ namespace {
 
 CONFORMANCE_SUITE(Signalling);
 
+/// ThreadSanitizer holds a handler back until its thread next calls the C library, which a thread that sleeps
+/// in a raw system call never does. So there the kernel cannot be left to pick the thread.
+void signal_the_process() {
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+    std::raise(SIGUSR1);
+    return;
+#endif
+#endif
+    ::kill(::getpid(), SIGUSR1);
+}
+
 TASK_TEST(Signalling, ArrivesWhicheverOlderThreadTakesIt) {
     co_await run_blocking([] {});
     auto signals = Signals::listen({SIGUSR1}).value();
@@ -17,7 +29,7 @@ TASK_TEST(Signalling, ArrivesWhicheverOlderThreadTakesIt) {
         auto heard = spawn(signals.next());
         co_await yield();
         if (route == 0) std::raise(SIGUSR1);
-        if (route == 1) ::kill(::getpid(), SIGUSR1);
+        if (route == 1) signal_the_process();
         if (route == 2) co_await run_blocking(std::raise, SIGUSR1);
         auto number = co_await heard;
         EXPECT_EQ(number.value(), SIGUSR1);

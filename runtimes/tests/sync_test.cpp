@@ -22,7 +22,7 @@ Task<> settle() {
 template <class T>
 Task<bool> ends_cancelled(JoinHandle<T>& task) {
     try {
-        co_await task;
+        co_await when_all(task);
     } catch (const Cancelled&) {
         co_return true;
     }
