@@ -83,14 +83,14 @@ std::size_t open_descriptors();
 }  // namespace unpark::testing
 
 /// Declares a suite whose tests run once for each setting.
-#define CONFORMANCE_SUITE(Suite)                                                          \
-    using Suite = ::unpark::testing::RuntimeTest;                                         \
-    INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::unpark::testing::settings()), \
+#define CONFORMANCE_SUITE(Suite)                                                           \
+    using Suite = ::unpark::testing::RuntimeTest; /* NOLINT(bugprone-macro-parentheses) */ \
+    INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::unpark::testing::settings()),  \
                              ::testing::PrintToStringParamName())
 
 /// A test whose body is a coroutine, in which `test` is the fixture. ASSERT_* cannot return from a
 /// coroutine: use EXPECT_*, and value() where going on makes no sense.
-#define TASK_TEST(Suite, Name)                                                       \
-    ::unpark::Task<> Suite##Name(::unpark::testing::RuntimeTest& test); /* NOLINT */ \
-    TEST_P(Suite, Name) { run(Suite##Name(*this)); }                                 \
+#define TASK_TEST(Suite, Name)                                          \
+    ::unpark::Task<> Suite##Name(::unpark::testing::RuntimeTest& test); \
+    TEST_P(Suite, Name) { run(Suite##Name(*this)); }                    \
     ::unpark::Task<> Suite##Name([[maybe_unused]] ::unpark::testing::RuntimeTest& test)

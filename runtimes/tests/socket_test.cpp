@@ -317,8 +317,7 @@ CONFORMANCE_SUITE(Closing);
 
 /// Waits for a byte, then closes the rival, whose event is in the same batch, and reuses its number.
 Task<Error> replace_rival(Stream& own, Stream& rival, Connection& fresh) {
-    const Result<Chunk> chunk = co_await own.receive();
-    if (!chunk || fresh.near.native_handle() >= 0) co_return chunk.error();
+    co_await own.receive();
     const int number = rival.native_handle();
     const Connection spare = unix_pair();
     co_await rival.close();

@@ -344,6 +344,7 @@ TASK_TEST(Combinators, ALoserThatFinishedKeepsItsValue) {
         co_await shield(sleep(1ms));
         co_return 8;
     };
+    co_await spawn_local(yield());  // Pinned, so that both branches start in one turn.
     auto raced = co_await race(stubborn(), shield(value_after_yield(7)));
     EXPECT_EQ(raced.get<0>(), 8);
     EXPECT_EQ(raced.get<1>(), 7);
