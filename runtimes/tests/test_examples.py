@@ -143,9 +143,10 @@ def test_proxy_passes_a_gibibyte_intact_between_two_socats():
             assert (wrong, sink.stdout.read()) == ([], b"")
 
 
-def test_the_manuals_code_compiles():
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
-    assert len(blocks) > 5
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_manuals_code_compiles(page):
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
     compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
     subprocess.run([compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}/runtimes/include",
                     "-xc++", "-"], input="".join(blocks), text=True, check=True)

@@ -45,7 +45,7 @@ enum Flag : std::uint8_t {
 constexpr std::size_t most_arrivals = 8;
 
 constexpr std::size_t bulk_bytes = Buffer::capacity / 2;
-/// After a receive that fills its buffer, this many are single-shot, so that nothing is read ahead.
+/// After a receive that fills its buffer, this many wait by polling, so that nothing is read ahead.
 constexpr std::uint8_t reads_after_bulk = 8;
 
 class Uring final : public Driver {
@@ -199,9 +199,8 @@ private:
     void serve_reader(Slot& slot) {
         Operation& reader = *slot.reader;
         if (slot.multishot != Multishot::off) return;
-        const bool repeats =
-            reader.kind == Kind::accept || (reader.kind == Kind::receive && slot.bulk_reads == 0);
-        if (!repeats) return submit(reader);
+        if (reader.kind != Kind::accept && reader.kind != Kind::receive) return submit(reader);
+        if (slot.bulk_reads != 0) return poll(reader);
         if (reader.kind == Kind::receive && buffers_.empty()) buffers_.grow();
         io_uring_sqe& entry = ring_.prepare();
         if (reader.kind == Kind::accept) {
