@@ -91,7 +91,7 @@ template <class W>
 struct PrimitiveAwaiter {
     W wait;
 
-    bool await_ready() {
+    [[gnu::always_inline]] bool await_ready() {
         TaskHeader& task = *current.task;
         if constexpr (!requires { std::remove_reference_t<W>::runs_when_cancelled; }) {
             if (task.is_cancelled()) [[unlikely]]

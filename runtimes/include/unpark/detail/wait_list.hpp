@@ -113,7 +113,7 @@ template <class Derived>
 class Queued : public Waiter {
 public:
     /// In a task.
-    bool start(TaskHeader& task) {
+    [[gnu::always_inline]] bool start(TaskHeader& task) {
         Critical section(lock_);
         if (settle(section)) return true;
         task_ = &task;
