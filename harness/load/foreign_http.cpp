@@ -1,6 +1,6 @@
 #include "harness/load/foreign_http.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <optional>

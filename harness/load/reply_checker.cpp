@@ -1,6 +1,6 @@
 #include "harness/load/reply_checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "harness/load/stream_exchange.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cassert>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "harness/runner/crew.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/wait.h>
 

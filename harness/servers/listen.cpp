@@ -1,6 +1,6 @@
 #include "harness/servers/listen.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -1,7 +1,7 @@
 #include "harness/servers/support.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/version.hpp>

@@ -1,6 +1,6 @@
 // The plan, the statistics and the verdicts, without starting any process.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "harness/workloads/micro.hpp"
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstddef>

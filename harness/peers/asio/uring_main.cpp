@@ -1,6 +1,6 @@
 // Asio's io_uring mode is chosen when compiling, and cannot share a program with its epoll mode.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <exception>

@@ -1,6 +1,6 @@
 // The io_uring floor: multishot accept and receive, provided buffers, and one system call for each turn.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <bit>

@@ -1,7 +1,7 @@
 #include "harness/workloads/in_process/definition.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>

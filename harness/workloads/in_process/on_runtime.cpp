@@ -1,6 +1,6 @@
 #include "harness/workloads/in_process/on_runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <stdexcept>
