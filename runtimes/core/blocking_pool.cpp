@@ -17,6 +17,11 @@ void Job::interrupt(Interruption /*why*/) {
     if (task_->scheduler->pool.withdraw(*this)) resume(*task_);
 }
 
+BlockingPool::BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {
+    ::sem_init(&tickets_, 0, 0);
+    ::sched_getaffinity(0, sizeof cpus_, &cpus_);
+}
+
 void BlockingPool::submit(Job& job, TaskHeader& task) {
     {
         const std::lock_guard lock(mutex_);
@@ -52,6 +57,7 @@ void BlockingPool::stop() {
 
 void BlockingPool::work() {
     ::pthread_setname_np(::pthread_self(), "unpark-pool");
+    ::sched_setaffinity(0, sizeof cpus_, &cpus_);
     for (;;) {
         ::sem_wait(&tickets_);
         std::unique_lock lock(mutex_);

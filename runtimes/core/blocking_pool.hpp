@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sched.h>
 #include <semaphore.h>
 
 #include <boost/intrusive/list.hpp>
@@ -15,9 +16,7 @@ namespace unpark::detail {
 /// retiring one would take a wakeup in an idle runtime.
 class BlockingPool {
 public:
-    explicit BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {
-        ::sem_init(&tickets_, 0, 0);
-    }
+    explicit BlockingPool(std::size_t most_threads);
     BlockingPool(const BlockingPool&) = delete;
     BlockingPool& operator=(const BlockingPool&) = delete;
     ~BlockingPool() { ::sem_destroy(&tickets_); }
@@ -33,6 +32,8 @@ private:
     void work();
 
     const std::size_t most_threads_;
+    cpu_set_t cpus_{};  ///< Of the thread that built the runtime, since a worker that starts a thread may be
+                        ///< pinned.
     std::mutex mutex_;
     /// One for each job, and one for each thread at the end. A condition variable would cost a system call
     /// more for each job, and std::counting_semaphore spins.

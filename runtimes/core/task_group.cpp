@@ -52,6 +52,9 @@ void TaskGroup::add(Task<>& task, detail::Worker* home) {
     auto* child = new Child(*this, task);
     detail::TaskHeader& header = child->task;
     header.home = home;
+    // A branch of a race runs even if it has lost already, so that it cancels and joins a task that it was
+    // given.
+    if (until_first_) header.progress = detail::TaskHeader::Progress::started;
     header.scheduler = &current.worker->scheduler;
     {
         const std::lock_guard lock(mutex_);

@@ -339,6 +339,14 @@ TASK_TEST(Combinators, ARaceWaitsForItsLosers) {
     EXPECT_EQ(ended, 1);
 }
 
+TASK_TEST(Combinators, ARaceThatIsWonAtOnceLeavesNoTaskBehind) {
+    const auto at_once = []() -> Task<> { co_return; };
+    JoinHandle<> loser = spawn(sleep_until(never));
+    const auto raced = co_await race(at_once(), loser);
+    EXPECT_EQ(raced.winner, 0U);
+    EXPECT_TRUE(loser.is_finished());
+}
+
 TASK_TEST(Combinators, ALoserThatFinishedKeepsItsValue) {
     const auto stubborn = []() -> Task<int> {
         co_await shield(sleep(1ms));
@@ -410,6 +418,22 @@ TASK_TEST(Pool, GivesTheValueOrTheExceptionFromAnotherThread) {
     const std::string thrown =
         co_await thrown_by(run_blocking([] { throw std::runtime_error("on purpose"); }));
     EXPECT_EQ(thrown, "on purpose");
+}
+
+TEST_P(Pool, IsNotConfinedToThePinnedWorkersCpu) {
+    const auto allowed_cpus = [] {
+        cpu_set_t cpus{};
+        ::sched_getaffinity(0, sizeof cpus, &cpus);
+        return CPU_COUNT(&cpus);
+    };
+    const auto pin = [](std::size_t /*worker*/) {
+        cpu_set_t here{};
+        CPU_SET(::sched_getcpu(), &here);
+        ::sched_setaffinity(0, sizeof here, &here);
+    };
+    if (workers() == 1) GTEST_SKIP() << "it would pin the thread that runs the tests";
+    rebuild(builder().on_worker_start(pin));
+    EXPECT_EQ(run(run_blocking(allowed_cpus)), allowed_cpus());
 }
 
 TEST_P(Pool, StartsThreadsOnDemandUpToItsBound) {
