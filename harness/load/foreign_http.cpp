@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <boost/beast/http/basic_parser.hpp>
 #include <optional>
 #include <stdexcept>
 
+#include "harness/workloads/wire/http_parser.hpp"
 #include "harness/workloads/wire/pattern.hpp"
 
 namespace harness::load {
@@ -13,7 +13,6 @@ namespace {
 
 namespace http = boost::beast::http;
 using boost::beast::error_code;
-using Text = boost::beast::string_view;
 
 /// For a reply's header, and for a chunk's header or trailer.
 constexpr std::uint32_t max_header_bytes = 64 << 10;
@@ -25,7 +24,7 @@ constexpr std::uint32_t max_header_bytes = 64 << 10;
 [[noreturn]] void reject_body() { reject("its body differs from an earlier reply's, and must be constant"); }
 
 /// One reply. It stores nothing: the body is compared as it passes.
-class ReplyParser final : public http::basic_parser<false> {
+class ReplyParser final : public wire::HttpParser<false> {
 public:
     explicit ReplyParser(ForeignSite& site) : site_(site) {
         eager(true);
@@ -50,13 +49,6 @@ private:
     std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text bytes, error_code& error) override {
         return on_body_impl(bytes, error);
     }
-
-    void on_request_impl(http::verb, Text, Text, int, error_code&) override {}
-    void on_field_impl(http::field, Text, Text, error_code&) override {}
-    void on_header_impl(error_code&) override {}
-    void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
-    void on_chunk_header_impl(std::uint64_t, Text, error_code&) override {}
-    void on_finish_impl(error_code&) override {}
 
     ForeignSite& site_;
     int status_ = 0;

@@ -33,7 +33,8 @@ def anchors(page):
 def test_a_command_runs(command, tmp_path):
     program, *words = shlex.split(command, comments=True)
     if words[:1] == ["run"]:
-        words = shlex.split(re.sub(r" --rounds \d+", "", shlex.join(words)) + " --rounds 1 --duration 20ms")
+        window = "50ms" if "--slo" in words else "200ms"  # A search has many.
+        words = shlex.split(re.sub(r" --rounds \d+", "", shlex.join(words)) + f" --rounds 1 --duration {window}")
     done = subprocess.run([BUILD / program, *words], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     if done.returncode == 1 and " was skipped: " in done.stdout and " failed: " not in done.stdout:
         pytest.skip(re.search(r"\S+ was skipped: .*", done.stdout)[0])

@@ -3,9 +3,9 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
-#include <boost/beast/http/basic_parser.hpp>
 #include <charconv>
 
+#include "harness/workloads/wire/http_parser.hpp"
 #include "harness/workloads/wire/pattern.hpp"
 
 namespace harness {
@@ -13,13 +13,12 @@ namespace {
 
 namespace http = boost::beast::http;
 using boost::beast::error_code;
-using Text = boost::beast::string_view;
 
 constexpr std::string_view end_of_request = "\r\n\r\n";
 constexpr int http_1_1 = 11;
 
 /// Keeps the request line. Beast itself reads the fields that decide framing and keep-alive.
-class RequestParser final : public http::basic_parser<true> {
+class RequestParser final : public wire::HttpParser<true> {
 public:
     http::verb method = http::verb::unknown;
     std::string_view target;
@@ -31,16 +30,6 @@ private:
         target = {path.data(), path.size()};
         version = number;
     }
-    void on_response_impl(int, Text, int, error_code&) override {}
-    void on_field_impl(http::field, Text, Text, error_code&) override {}
-    // Newer Boost has this one too, so it cannot say `override`.
-    [[maybe_unused]] void on_trailer_field_impl(http::field, Text, Text, error_code&) {}  // NOLINT
-    void on_header_impl(error_code&) override {}
-    void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
-    std::size_t on_body_impl(Text, error_code&) override { return 0; }
-    void on_chunk_header_impl(std::uint64_t, Text, error_code&) override {}
-    std::size_t on_chunk_body_impl(std::uint64_t, Text, error_code&) override { return 0; }
-    void on_finish_impl(error_code&) override {}
 };
 
 Reply last_reply(HeadSpace head, std::string_view status, std::string_view field, std::uint32_t size) {
