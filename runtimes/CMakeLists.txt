@@ -12,6 +12,8 @@ add_library(unpark STATIC
     asio/asio_driver.cpp fibers/context.cpp fibers/stack.cpp
 )
 add_library(unpark::unpark ALIAS unpark)
+# A task switch takes a few dozen cycles, so where its functions happen to land would show.
+set_source_files_properties(core/task.cpp core/worker.cpp PROPERTIES COMPILE_OPTIONS -falign-functions=64)
 target_compile_features(unpark PUBLIC cxx_std_20)
 target_include_directories(unpark
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -16,6 +16,10 @@ constexpr int cooperative_budget = 128;
 /// Tasks that run between two looks at timers and I/O.
 constexpr int tasks_per_turn = 128;
 
+[[gnu::noinline]] void expire_if_due(Scope& scope, const Scheduler& scheduler) {
+    if (scope.deadline() <= scheduler.now()) scope.expire();
+}
+
 }  // namespace
 
 Worker::Worker(Scheduler& owner, std::size_t number, std::unique_ptr<Driver> backend)
@@ -173,11 +177,11 @@ void Worker::disarm(Scope& scope) {
 }
 
 void Worker::defer(TaskHeader& task) {
-    if (task.scope != nullptr && task.scope->deadline() <= scheduler.now()) [[unlikely]]
-        task.scope->expire();
     task.depth = 0;
     deferred_.push_back(task);
     current.step = Step::suspended;
+    if (task.scope != nullptr) [[unlikely]]
+        expire_if_due(*task.scope, scheduler);
 }
 
 void Worker::wake(TaskHeader& task) {
@@ -239,7 +243,7 @@ void Worker::nudge() {
 
 void park(TaskHeader& task, Wait& wait) { current.worker->park(task, wait); }
 
-void defer(TaskHeader& task) { current.worker->defer(task); }
+[[gnu::flatten]] void defer(TaskHeader& task) { current.worker->defer(task); }
 
 void resume(TaskHeader& task, WakeCause cause) {
     Worker& worker = *task.parked_on.load(std::memory_order_relaxed);
