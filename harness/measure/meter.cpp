@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <thread>
 
 #include "harness/measure/proc.hpp"
 
@@ -84,7 +85,13 @@ Usage Meter::totals() const {
 }
 
 void Meter::open() {
-    processes_ = scope_ == Scope::descendants ? descendants() : std::vector{::getpid()};
+    processes_ = {::getpid()};
+    if (scope_ == Scope::descendants) {
+        const auto start = std::chrono::steady_clock::now();
+        processes_ = descendants();
+        // The search held the server up. What queued meanwhile must not land in the window's tail.
+        std::this_thread::sleep_for(4 * (std::chrono::steady_clock::now() - start));
+    }
     at_open_ = totals();
 }
 
