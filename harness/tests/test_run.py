@@ -27,6 +27,13 @@ def test_a_sweep_gives_every_case_and_its_ratios(cli):
     assert "few-rounds" in report["flags"]
 
 
+@pytest.mark.parametrize("rounds", [1, 6])
+def test_a_ratio_shows_an_interval_only_if_it_has_one(unpark, rounds):
+    line = f"run spawn --backend epoll,poll --rounds {rounds} --duration 10ms"
+    table = subprocess.run([unpark, *line.split()], capture_output=True, encoding="utf-8", check=True).stdout
+    assert "poll / epoll" in table and ("\u00b1" in table) == (rounds == 6)
+
+
 @needs_two_cpus
 def test_server_and_generator_get_different_cpus(cli):
     placement = cli.report(f"run echo --backend epoll {BRIEF}")["cases"][0]["placement"]
