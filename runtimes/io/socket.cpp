@@ -11,6 +11,15 @@ namespace unpark {
 
 namespace sys = detail::sys;
 
+namespace {
+
+Error set_option_bytes(int socket, int level, int name, std::span<const std::byte> value) {
+    return sys::to_error(sys::call("setsockopt", ::setsockopt, socket, level, name, value.data(),
+                                   static_cast<socklen_t>(value.size())));
+}
+
+}  // namespace
+
 namespace detail {
 
 sys::UniqueFd open_socket(const Address& address, int type) {
@@ -26,8 +35,7 @@ Error bind_socket(const sys::UniqueFd& socket, const Address& address) {
 }
 
 Error set_socket_option(int socket, int level, int name, int value) {
-    return sys::to_error(
-        sys::call("setsockopt", ::setsockopt, socket, level, name, &value, socklen_t{sizeof value}));
+    return set_option_bytes(socket, level, name, std::as_bytes(std::span(&value, 1)));
 }
 
 Result<int> socket_option(int socket, int level, int name) {
@@ -82,9 +90,7 @@ Result<> Socket::set_option(int level, int name, int value) const {
 }
 
 Result<> Socket::set_option(int level, int name, std::span<const std::byte> value) const {
-    const std::int64_t result = sys::call("setsockopt", ::setsockopt, native_handle(), level, name,
-                                          value.data(), static_cast<socklen_t>(value.size()));
-    if (result < 0) return sys::to_error(result);
+    if (const Error error = set_option_bytes(native_handle(), level, name, value)) return error;
     return {};
 }
 
