@@ -23,6 +23,16 @@ Task<> sleep_for_ever(std::atomic<int>& ended) {
     co_await sleep_until(never);
 }
 
+Task<> count_start(std::atomic<int>& started) {
+    ++started;
+    co_return;
+}
+
+Task<> start_and_sleep(std::atomic<int>& started, std::atomic<int>& ended) {
+    ++started;
+    co_await sleep_for_ever(ended);
+}
+
 Task<> until(const std::atomic<int>& count, int at_least) {
     while (count < at_least) co_await sleep(100us);
 }

@@ -16,6 +16,8 @@ Task<int> value_after_yield(int value);
 Task<int> throw_after_yield();
 /// Sleeps until it is cancelled, and adds one to `ended` as its frame goes.
 Task<> sleep_for_ever(std::atomic<int>& ended);
+Task<> count_start(std::atomic<int>& started);
+Task<> start_and_sleep(std::atomic<int>& started, std::atomic<int>& ended);
 /// Waits for another thread, by the real clock.
 Task<> until(const std::atomic<int>& count, int at_least = 1);
 /// Lets tasks on this worker, and its Driver, get as far as they can.

@@ -1,10 +1,8 @@
-// Streams, listeners, datagrams and pipes.
+// Streams over TCP, Unix sockets and pipes.
 
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -13,23 +11,6 @@
 
 namespace unpark::testing {
 namespace {
-
-TEST(Addresses, ReadBackAsTheyWereWritten) {
-    for (const char* text : {"127.0.0.1:80", "0.0.0.0:0", "[::1]:65535", "/run/a.sock", "./a", "@name"}) {
-        EXPECT_EQ(Address::parse(text).value().to_string(), text);
-    }
-    EXPECT_EQ(Address::parse("[::1]:8080").value().port(), 8080);
-    EXPECT_EQ(Address().to_string(), "");
-}
-
-TEST(Addresses, ThatAreMalformedAreRefused) {
-    for (const char* text : {"", "127.0.0.1", ":80", "127.0.0.1:", "127.0.0.1:65536", "127.0.0.1:-1",
-                             "127.0.0.1:80x", "::1:80", "[::1]", "localhost:80"}) {
-        EXPECT_EQ(Address::parse(text).error(), Errc::bad_address) << text;
-    }
-    EXPECT_EQ(Address::parse(std::string("/a\0b", 4)).error(), Errc::bad_address);
-    EXPECT_EQ(Address::parse("/" + std::string(200, 'a')).error(), std::errc::filename_too_long);
-}
 
 CONFORMANCE_SUITE(Streams);
 
@@ -311,187 +292,6 @@ TASK_TEST(Streams, SpreadOverTheWorkers) {
         homes.insert(home);
     }
     EXPECT_EQ(homes.count(0), connections.size() / test.workers());
-}
-
-CONFORMANCE_SUITE(Closing);
-
-/// Waits for a byte, then closes the rival, whose event is in the same batch, and reuses its number.
-Task<Error> replace_rival(Stream& own, Stream& rival, Connection& fresh) {
-    co_await own.receive();
-    const int number = rival.native_handle();
-    const Connection spare = unix_pair();
-    co_await rival.close();
-    fresh.near = Stream::adopt(::fcntl(spare.near.native_handle(), F_DUPFD, number)).value();
-    fresh.far = Stream::adopt(::dup(spare.far.native_handle())).value();
-    EXPECT_EQ(fresh.near.native_handle(), number);
-    const Result<Chunk> stale = co_await timeout(2ms, fresh.near.receive());
-    co_return stale.error();
-}
-
-TASK_TEST(Closing, AndReusingANumberWithinOneBatchMixesNothingUp) {
-    Connection one = unix_pair();
-    Connection two = unix_pair();
-    Connection fresh;
-    JoinHandle<Error> first = spawn_local(replace_rival(one.near, two.near, fresh));
-    JoinHandle<Result<Chunk>> second = spawn_local(two.near.receive());
-    co_await settle();
-    send_now(one.far, "1");
-    send_now(two.far, "2");
-    const Error on_new_socket = co_await first;
-    EXPECT_EQ(on_new_socket, std::errc::timed_out);
-    const Result<Chunk> old = co_await second;
-    EXPECT_TRUE(old ? old->text() == "2" : old.error() == std::errc::operation_canceled);
-}
-
-TASK_TEST(Closing, ASocketThatHasADuplicateLeavesNoEvents) {
-    Connection connection = unix_pair();
-    Stream duplicate = Stream::adopt(::dup(connection.near.native_handle())).value();
-    co_await timeout(1ms, connection.near.receive());
-    co_await connection.near.close();
-    send_now(connection.far, "hello");
-    co_await expect_no_spin();
-    const std::string received = co_await read_exactly(duplicate, 5);
-    EXPECT_EQ(received, "hello");
-}
-
-TASK_TEST(Closing, EndsTheWaitersAndThePeerSeesIt) {
-    Connection connection = unix_pair();
-    const std::string too_much(1 << 20, 'x');
-    JoinHandle<Result<Chunk>> reader = spawn_local(connection.near.receive());
-    JoinHandle<Transfer> writer = spawn_local(connection.near.write_all(too_much));
-    JoinHandle<Transfer> queued = spawn_local(connection.near.write_all(too_much));
-    co_await settle();
-    const Result<> closed = co_await connection.near.close();
-    EXPECT_TRUE(closed);
-    const auto ends = co_await when_all(reader, writer, queued, read_to_end(connection.far));
-    EXPECT_EQ(std::get<0>(ends).error(), std::errc::operation_canceled);
-    EXPECT_EQ(std::get<1>(ends).error, std::errc::operation_canceled);
-    EXPECT_EQ(std::get<2>(ends).error, std::errc::operation_canceled);
-    EXPECT_EQ(std::get<3>(ends).size(), std::get<1>(ends).bytes);
-}
-
-TASK_TEST(Closing, AListenerFreesItsAddressAtOnce) {
-    Listener listener = Listener::bind("127.0.0.1:0").value();
-    const Address address = listener.local_address().value();
-    for (int round = 0; round < 20; ++round) {
-        JoinHandle<Result<Stream>> acceptor = spawn_local(listener.accept());
-        co_await settle();
-        co_await listener.close();
-        listener = Listener::bind(address).value();
-        const Result<Stream> accepted = co_await acceptor;
-        EXPECT_EQ(accepted.error(), std::errc::operation_canceled);
-    }
-}
-
-TEST_P(Closing, FromAnotherThreadEndsAParkedRead) {
-    Connection connection = unix_pair();
-    JoinHandle<Result<Chunk>> reader = runtime().spawn_on(0, connection.near.receive());
-    run(runtime().spawn_on(0, settle()));
-    connection.near = {};
-    EXPECT_EQ(run(reader).error(), std::errc::operation_canceled);
-    EXPECT_EQ(run(read_to_end(connection.far)), "");
-}
-
-CONFORMANCE_SUITE(Listeners);
-
-/// Allows no new descriptor while it lives.
-class NoMoreDescriptors {
-public:
-    NoMoreDescriptors() {
-        ::getrlimit(RLIMIT_NOFILE, &before_);
-        const int lowest_free = ::dup(STDERR_FILENO);
-        ::close(lowest_free);
-        const rlimit tight{static_cast<rlim_t>(lowest_free), before_.rlim_max};
-        ::setrlimit(RLIMIT_NOFILE, &tight);
-    }
-    ~NoMoreDescriptors() { ::setrlimit(RLIMIT_NOFILE, &before_); }
-
-private:
-    rlimit before_{};
-};
-
-TASK_TEST(Listeners, AtTheDescriptorLimitWaitWithoutSpinning) {
-    Listener listener = Listener::bind("127.0.0.1:0").value();
-    std::vector<Result<Stream>> clients(3);
-    for (Result<Stream>& client : clients)
-        client = co_await Stream::connect(listener.local_address().value());
-    JoinHandle<Result<Stream>> acceptor;
-    {
-        const NoMoreDescriptors limit;
-        acceptor = spawn_local(listener.accept());
-        co_await sleep(15ms);
-        co_await expect_no_spin();
-        EXPECT_FALSE(acceptor.is_finished());
-    }
-    for (const Result<Stream>& client : clients) {
-        const Result<Stream> accepted = co_await acceptor;
-        EXPECT_EQ(accepted.value().peer_address().value(), client.value().local_address().value());
-        acceptor = spawn_local(listener.accept());
-    }
-    acceptor.cancel();
-}
-
-TASK_TEST(Listeners, KeepABurstOfConnectionsInOrder) {
-    Listener listener = Listener::bind("127.0.0.1:0").value();
-    co_await timeout(1ms, listener.accept());
-    std::vector<Result<Stream>> clients(100);
-    for (Result<Stream>& client : clients)
-        client = co_await Stream::connect(listener.local_address().value());
-    for (const Result<Stream>& client : clients) {
-        const Result<Stream> accepted = co_await listener.accept();
-        EXPECT_EQ(accepted.value().peer_address().value(), client.value().local_address().value());
-    }
-}
-
-CONFORMANCE_SUITE(Datagrams);
-
-Task<> expect_datagrams(UdpSocket receiver, UdpSocket sender) {
-    std::string room(100, '\0');
-    std::array<std::string, 4> sent{"first", "", pattern(101), "last"};
-    co_await timeout(1ms, receiver.receive(bytes_of(room)));
-    for (std::string& bytes : sent) {
-        const Result<std::size_t> size =
-            co_await sender.send_to(bytes_of(bytes), receiver.local_address().value());
-        EXPECT_EQ(size.value(), bytes.size());
-    }
-    for (const std::string& bytes : sent) {
-        const Result<Datagram> datagram = co_await receiver.receive(bytes_of(room));
-        EXPECT_EQ(room.substr(0, datagram.value().size), bytes.substr(0, room.size()));
-        EXPECT_EQ(datagram->truncated, bytes.size() > room.size());
-        EXPECT_EQ(datagram->sender, sender.local_address().value());
-    }
-}
-
-TEST_P(Datagrams, AllArriveThoughOneIsEmptyAndOneTooLong) {
-    run(expect_datagrams(UdpSocket::bind("127.0.0.1:0").value(), UdpSocket::bind("127.0.0.1:0").value()));
-    run(expect_datagrams(UdpSocket::bind(unix_address()).value(), UdpSocket::bind(unix_address()).value()));
-}
-
-TASK_TEST(Datagrams, FromAConnectedSocketMayBeEmptyButNotHuge) {
-    UdpSocket receiver = UdpSocket::bind("127.0.0.1:0").value();
-    UdpSocket sender = UdpSocket::connect(receiver.local_address().value()).value();
-    std::string huge(70'000, 'x');
-    const Result<std::size_t> refused = co_await sender.send(bytes_of(huge));
-    EXPECT_EQ(refused.error(), std::errc::message_size);
-    co_await sender.send({});
-    const Result<Datagram> datagram = co_await receiver.receive(bytes_of(huge));
-    EXPECT_EQ(datagram.value().size, 0U);
-}
-
-TASK_TEST(Datagrams, ToAClosedPortFailOnce) {
-    // A port that is ours, but closed to all except one other peer.
-    const UdpSocket other = UdpSocket::bind("127.0.0.1:0").value();
-    const UdpSocket holder = UdpSocket::connect(other.local_address().value()).value();
-    UdpSocket sender = UdpSocket::connect(holder.local_address().value()).value();
-    std::string room(8, '\0');
-    JoinHandle<Result<Datagram>> reader = spawn_local(sender.receive(bytes_of(room)));
-    co_await settle();
-    send_now(sender, "anyone?");
-    const Result<Datagram> first = co_await reader;
-    EXPECT_EQ(first.error(), std::errc::connection_refused);
-    const Result<Datagram> second = co_await timeout(1ms, sender.receive(bytes_of(room)));
-    EXPECT_EQ(second.error(), std::errc::timed_out);
-    co_await expect_no_spin();
 }
 
 }  // namespace
