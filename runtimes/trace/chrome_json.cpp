@@ -18,6 +18,8 @@ class Writer {
 public:
     Writer(std::ostream& out, Instant origin) : out_(out), origin_(origin) {}
 
+    void name_process() { begin("M", "process_name", 0, origin_) << R"(,"args":{"name":"unpark"}})"; }
+
     void name_tracks(std::size_t worker) {
         for (const std::size_t track : {loop_track(worker), cause_track(worker)}) {
             const char* suffix = track == loop_track(worker) ? "" : " wake causes";
@@ -37,8 +39,8 @@ public:
                 << R"(,"args":{"task":)" << event.detail << "}}";
             return;
         case TraceEvent::Kind::registration:
-            begin("i", event.name, track, event.start)
-                << R"(,"cat":"registration","s":"t","args":{"descriptor":)" << event.number << "}}";
+            mark("registration", event.name, track, event.start)
+                << R"(,"args":{"descriptor":)" << event.number << "}}";
             return;
         case TraceEvent::Kind::park:
             return write_park(worker, event);
@@ -46,8 +48,9 @@ public:
     }
 
 private:
-    static std::size_t loop_track(std::size_t worker) { return 2 * worker + 1; }
-    static std::size_t cause_track(std::size_t worker) { return 2 * worker + 2; }
+    // None has the number of the process, which Perfetto would label as the main thread.
+    static std::size_t loop_track(std::size_t worker) { return 2 * worker + 2; }
+    static std::size_t cause_track(std::size_t worker) { return 2 * worker + 3; }
 
     /// Microseconds, exactly, whatever the stream's precision.
     static std::string microseconds(Duration time) {
@@ -60,18 +63,29 @@ private:
         slice("park", park.name, loop_track(worker), park.start, park.end)
             << R"(,"args":{"timeout_us":)" << (park.detail < 0 ? "null" : microseconds(Duration(park.detail)))
             << R"(,"woken_by":")" << cause << "\"}}";
+        write_wake(worker, park, cause);
+    }
+
+    /// Perfetto draws an arrow to the start of a slice, so this one ends at a mark after the park. With no
+    /// binding point, its end binds to what begins next; "enclosing" would pick a mark inside the park.
+    void write_wake(std::size_t worker, const TraceEvent& park, const char* cause) {
         const Instant caused_at = std::max(park.start, std::min(park.caused_at, park.end - Duration(2)));
         slice("wake", cause, cause_track(worker), caused_at, park.end) << '}';
         ++arrows_;
         begin("s", "wake", cause_track(worker), caused_at) << R"(,"cat":"wake","id":)" << arrows_ << '}';
         begin("f", "wake", loop_track(worker), std::max(caused_at, park.end - Duration(1)))
-            << R"(,"cat":"wake","bp":"e","id":)" << arrows_ << '}';
+            << R"(,"cat":"wake","id":)" << arrows_ << '}';
+        mark("wake", "woken", loop_track(worker), park.end) << '}';
     }
 
     std::ostream& slice(const char* category, std::string_view name, std::size_t track, Instant start,
                         Instant end) {
         return begin("X", name, track, start)
                << R"(,"cat":")" << category << R"(","dur":)" << microseconds(end - start);
+    }
+
+    std::ostream& mark(const char* category, std::string_view name, std::size_t track, Instant time) {
+        return begin("i", name, track, time) << R"(,"cat":")" << category << R"(","s":"t")";
     }
 
     std::ostream& begin(const char* type, std::string_view name, std::size_t track, Instant time) {
@@ -109,6 +123,7 @@ void Recorder::write_json(std::ostream& out) const {
     std::ostringstream text;
     text.imbue(std::locale::classic());
     Writer writer(text, origin);
+    writer.name_process();
     for (std::size_t worker = 0; worker < workers.size(); ++worker) {
         writer.name_tracks(worker);
         for (const TraceEvent& event : workers[worker]) writer.write(worker, event);
