@@ -1,6 +1,4 @@
-#include "runtimes/tests/fixture.hpp"
-#include "unpark/buffered_reader.hpp"
-#include "unpark/timeout.hpp"
+#include "runtimes/tests/helpers.hpp"
 
 namespace unpark::testing {
 namespace {
@@ -29,7 +27,7 @@ TASK_TEST(BufferedReading, HowTheBytesArriveMakesNoDifference) {
         auto head = co_await reader.read_until("\r\n\r\n", 11);
         EXPECT_EQ(head.value(), "head\r\n\r\r\n\r\n");
         std::string body(4, ' ');
-        auto filled = co_await reader.read_exact(std::as_writable_bytes(std::span(body)));
+        auto filled = co_await reader.read_exact(bytes_of(body));
         EXPECT_TRUE(filled);
         EXPECT_EQ(body, "body");
         std::string lines;
@@ -74,7 +72,7 @@ TASK_TEST(BufferedReading, ReadsThatRaceATimeoutLeaveNoGapAndNoRepeat) {
             if (line.error() == std::errc::timed_out) continue;
             seen += line.value();
         } else {
-            auto filled = co_await timeout(0s, reader.read_exact(std::as_writable_bytes(std::span(word))));
+            auto filled = co_await timeout(0s, reader.read_exact(bytes_of(word)));
             if (filled.error() == std::errc::timed_out) continue;
             seen += word;
         }
@@ -87,7 +85,7 @@ TASK_TEST(BufferedReading, ASecondReadAtOnceIsRefused) {
     auto ends = Stream::pair().value();
     BufferedReader reader(ends.first);
     auto first = spawn_local(reader.read_line(10));
-    for (int turn = 0; turn < 4; ++turn) co_await yield();
+    co_await settle();
     auto second = co_await reader.read_line(10);
     EXPECT_EQ(second.error(), Errc::read_in_progress);
     co_await ends.second.write_all("line\n");

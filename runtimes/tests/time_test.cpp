@@ -18,7 +18,7 @@ Task<> expect_sleep(Duration delay) {
 }
 
 TASK_TEST(Sleeps, AreNeverEarlyAndDoNotSpin) {
-    std::this_thread::sleep_for(50ms);
+    std::this_thread::sleep_for(50ms);  // A sleep that counted from the start of this turn would end early.
     const std::uint64_t before = test.runtime().counters().loop_turns;
     for (const Duration delay : std::array<Duration, 4>{20ms, 1ns, 999us, 1500us})
         co_await expect_sleep(delay);
