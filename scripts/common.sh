@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What bench, test and lint share. Sourcing it enters the checkout's root.
+# What the shell scripts share. Sourcing it enters the checkout's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -31,9 +31,9 @@ configure() {
     cmake --preset "$1" ${UNPARK_WERROR:+"-DUNPARK_WERROR=$UNPARK_WERROR"}
 }
 
-# build PRESET: relative paths in ccache's keys let one checkout reuse another's objects.
+# build PRESET [CMAKE_FLAG...]: relative paths in ccache's keys let one checkout reuse another's objects.
 build() {
     configure "$1"
     CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 \
-        cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+        cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"
 }

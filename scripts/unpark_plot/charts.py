@@ -55,6 +55,11 @@ def series_of(groups: Sequence[Sequence[Case]]) -> Iterator[Series]:
         earlier[first.backend] += 1
 
 
+def with_series(cases: Sequence[Case]) -> Iterator[tuple[Case, Series]]:
+    """Each case as a series of its own."""
+    return zip(cases, series_of([[case] for case in cases]))
+
+
 def whiskers_note(cases: Sequence[Case]) -> str:
     if any(0 < case.json["round_count"] < FEWEST_ROUNDS_FOR_AN_INTERVAL for case in cases if case.metrics):
         return "Medians and extremes: too few rounds for a 95% interval."
@@ -82,8 +87,7 @@ def goal_text(cases: Sequence[Case]) -> str:
 def bars(setting: Setting, key: str) -> Iterator[Chart]:
     cases = [case for case in setting.cases if case.status != "skipped"]
     if any(key in case.metrics for case in cases):
-        rows = [Bar(series, case.metrics.get(key), value_text(case, key))
-                for case, series in zip(cases, series_of([[case] for case in cases]))]
+        rows = [Bar(series, case.metrics.get(key), value_text(case, key)) for case, series in with_series(cases)]
         title = f"highest rate with {goal_text(cases)}" if key == "slo_ops_per_second" else METRICS[key].name
         yield chart(setting, title, Bars(axis_of(key, cases[0]), rows), cases)
 
@@ -105,7 +109,7 @@ def latency_by_percentile(setting: Setting) -> Iterator[Chart]:
     names = {place: "max" if percentile == 100 else f"{percentile:.10g}" for percentile, place in places.items()
              if percentile in (50, 100) or abs(place - round(place)) < 1e-6}
     lines = [Line(series, [(exactly(places[at]), exactly(latency)) for at, latency in latency_curve(case).items()])
-             for case, series in zip(cases, series_of([[case] for case in cases]))]
+             for case, series in with_series(cases)]
     body = Lines(Steps("percentile", names), Axis("latency (lower is better)", units.duration), lines)
     pooled = all(case.json.get("latency_curve") for case in cases)
     yield chart(setting, "latency by percentile", body, cases, "All rounds together." if pooled else "Round medians.")
@@ -115,8 +119,7 @@ def cpu_against_p99(setting: Setting) -> Iterator[Chart]:
     x, y = "cpu_ns_per_op", "latency_p99_ns"
     cases = [case for case in setting.cases if x in case.metrics and y in case.metrics]
     if cases:
-        lines = [Line(series, [(case.metrics[x], case.metrics[y])])
-                 for case, series in zip(cases, series_of([[case] for case in cases]))]
+        lines = [Line(series, [(case.metrics[x], case.metrics[y])]) for case, series in with_series(cases)]
         body = Lines(axis_of(x, cases[0], from_zero=False), axis_of(y, cases[0], from_zero=False), lines)
         yield chart(setting, "CPU against p99", body, cases)
 

@@ -58,7 +58,7 @@ def mark_steps(axes: Any, steps: Steps, places: Sequence[float]) -> str:
     low, high = min(places), max(places)
     room = (high - low) * 0.05 or 1
     points_per_unit = (PLOT_RIGHT - PLOT_LEFT) / (high - low + 2 * room)
-    shown, free_from = {}, -float("inf")
+    shown, free_from = {}, -math.inf
     for place, name in sorted(steps.names.items()):
         half = text_width(name, SMALL_SIZE) / 2 + 2
         if low <= place <= high and place * points_per_unit - half > free_from:
@@ -116,7 +116,7 @@ def draw_key(canvas: Canvas, all_series: Sequence[Series], joined: bool) -> None
         canvas.figure.add_artist(Line2D([x, x + 10, x + 20], [y + 6] * 3, markevery=[1], transform=canvas.points,
                                         **pen(series, joined)))
         canvas.text(x + sample, y, lines, SMALL_SIZE)
-    canvas.bottom += -(-len(labels) // columns) * LINE_HEIGHT + 6
+    canvas.bottom += math.ceil(len(labels) / columns) * LINE_HEIGHT + 6
 
 
 def draw_lines(canvas: Canvas, body: Lines) -> None:
