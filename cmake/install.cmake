@@ -17,13 +17,20 @@ endif()
 
 # The program. Its peers are installed by harness/peers.
 install(TARGETS unpark_program)
-install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs TYPE DOC)
+
+# The manual and what it points to, laid out as in the checkout so that its links hold.
+set(doc_folder ${CMAKE_INSTALL_DOCDIR})
+set(not_a_suite REGEX "(\\.[ch]pp|CMakeLists\\.txt)$" EXCLUDE)
+install(FILES README.md CHANGELOG.md DESTINATION ${doc_folder})
+install(DIRECTORY docs DESTINATION ${doc_folder})
+install(DIRECTORY harness/suites DESTINATION ${doc_folder}/harness USE_SOURCE_PERMISSIONS ${not_a_suite})
+install(DIRECTORY results/reference DESTINATION ${doc_folder}/results)
+install(FILES results/report.schema.json DESTINATION ${doc_folder}/results)
+install(DIRECTORY runtimes/examples DESTINATION ${doc_folder}/runtimes FILES_MATCHING PATTERN *.cpp)
 
 # The plot script finds its modules and the schema relative to itself, so they keep the checkout's layout.
 set(data_folder ${CMAKE_INSTALL_DATADIR}/unpark)
-install(DIRECTORY harness/suites DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
-        REGEX "(\\.[ch]pp|CMakeLists\\.txt)$" EXCLUDE)
+install(DIRECTORY harness/suites DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS ${not_a_suite})
 install(FILES results/report.schema.json DESTINATION ${data_folder}/results)
 install(PROGRAMS scripts/plot DESTINATION ${data_folder}/scripts)
 install(DIRECTORY scripts/unpark_plot DESTINATION ${data_folder}/scripts PATTERN __pycache__ EXCLUDE)

@@ -14,6 +14,11 @@ target_link_libraries(unpark_conformance
     PUBLIC unpark_test_support rapidcheck
     INTERFACE $<TARGET_OBJECTS:unpark_test_support>)
 
+# Another project gets the suite alone, for its own Driver, and needs nothing that the programs below do.
+if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+endif()
+
 # A process for each test would spend longer on starting than on testing, so there is one for each back end.
 function(add_filtered_test name program filter)
     add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
@@ -46,7 +51,6 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     add_test(NAME runtime.models COMMAND model_tests)
 endif()
 
-# Apart from the suite, so that an outside Driver can run that without libuv and OpenSSL.
 find_package(OpenSSL 3 REQUIRED)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 add_executable(interop_tests asio_test.cpp built_in_backends.cpp libuv_order_test.cpp)

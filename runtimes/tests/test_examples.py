@@ -1,4 +1,4 @@
-"""Runs each example as a user would, and compiles the code in the library's manual."""
+"""Runs each example as a user would."""
 import contextlib
 import os
 import random
@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("UNPARK_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("UNPARK_BUILD", Path(__file__).resolve().parents[2] / "build"))
 EXAMPLES = BUILD / "runtimes/examples"
 PATIENCE = 60
 
@@ -141,12 +140,3 @@ def test_proxy_passes_a_gibibyte_intact_between_two_socats():
             feeder.submit(feed)
             wrong = [number for number in range(blocks) if sink.stdout.read(1 << 20) != block(number)]
             assert (wrong, sink.stdout.read()) == ([], b"")
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
-def test_the_manuals_code_compiles(page):
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    compiler = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
-    subprocess.run([compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}/runtimes/include",
-                    "-xc++", "-"], input="".join(blocks), text=True, check=True)

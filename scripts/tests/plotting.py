@@ -1,10 +1,10 @@
 """Runs scripts/plot as a user does, and reads what it drew."""
 
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
-ROOT = Path(__file__).resolve().parents[2]
+from project import ROOT
+
 HOSTILE_NAMES = ["<script>alert(1)</script>", "$x$ \\frac{", "한국어 서버", "_a|b&amp;\"'", "=1+1 {{ 7*7 }}"]
 
 

@@ -1,32 +1,20 @@
-"""The manual's commands run, and its links lead somewhere."""
-import os
+"""The manual's commands run, its code compiles, and its links lead somewhere."""
+
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
+from project import BUILD, ROOT, blocks, broken_links, cached, pages
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("UNPARK_BUILD", ROOT / "build"))
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a user's own files or hosts. test_gate.py and test_other_servers.py run their like.
 NEEDS_MORE = re.compile(r"gate\.json|old\.json|ssh ")
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
 def commands():
-    lines = (line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines())
+    lines = (line for page in pages(ROOT) for block in blocks(page, "sh") for line in block.splitlines())
     ours = (re.match(r"(?:build/)?((?:unpark |runtimes/examples/).*)", line) for line in lines)
     return [found[1] for found in ours if found and not NEEDS_MORE.search(found[1])]
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("command", commands())
@@ -42,16 +30,22 @@ def test_a_command_runs(command, tmp_path):
     assert done.stdout
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        assert not anchor or anchor in anchors(target), anchor
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_code_compiles(page):
+    code = "".join(blocks(ROOT / page, "cpp"))
+    assert code
+    subprocess.run([cached("CMAKE_CXX_COMPILER"), "-std=c++20", "-fsyntax-only", "-Wall", "-Werror",
+                    f"-I{ROOT}/runtimes/include", "-xc++", "-"], input=code, text=True, check=True)
 
 
-def test_the_map_of_terms_names_real_files():
-    paths = re.findall(r"`(\w+/[\w/]+\.[ch]pp)`", (ROOT / "docs/how-it-works.md").read_text())
-    assert len(paths) > 15
-    assert [path for path in paths if not (ROOT / path).exists() and not (ROOT / "runtimes" / path).exists()] == []
+def test_links_lead_somewhere():
+    assert [link for page in pages(ROOT) for link in broken_links(page)] == []
+
+
+def test_the_map_of_terms_names_the_files_that_hold_them():
+    table = (ROOT / "docs/how-it-works.md").read_text().partition("## Where each term lives")[2]
+    rows = re.findall(r"\| ([^|]+) \| ([^|]+\.[ch]pp`) \|$", table, re.MULTILINE)
+    assert len(rows) > 15
+    for terms, files in rows:
+        source = "".join((ROOT / "runtimes" / file).read_text() for file in re.findall(r"`(.+?)`", files))
+        assert [term for term in re.findall(r"(\w+)`", terms) if term not in source] == [], files

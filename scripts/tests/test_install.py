@@ -1,17 +1,14 @@
-"""The installed program, the Debian package, and the outside projects of docs/install.md."""
+"""The installed program, the Debian package, and the outside projects of the manual."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from plotting import ROOT
+from project import BUILD, ROOT, blocks, broken_links, cached, pages
 
-BUILD = Path(os.environ.get("UNPARK_BUILD", ROOT / "build"))
-MANUAL = (ROOT / "docs/install.md").read_text()
 HARNESS_PACKAGES = ["fmt", "CLI11", "nlohmann_json", "benchmark", "GTest", "rapidcheck"]
 
 
@@ -22,24 +19,25 @@ def run(*command, **options):
     return result.stdout
 
 
-def cached(variable):
-    return re.search(rf"^{variable}:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
-
-
 def example(language, mark):
-    return next(block for block in re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL) if mark in block)
+    return next(block for page in ("install.md", "testing.md") for block in blocks(ROOT / "docs" / page, language)
+                if mark in block)
+
+
+def configure(folder, mark, *options, environment=None):
+    """Configures the manual's project that has `mark` in it, and gives what CMake prints."""
+    (folder / "hello.cpp").write_text(example("cpp", "int main"))
+    (folder / "CMakeLists.txt").write_text(example("cmake", mark))
+    return run("cmake", "-S", folder, "-B", folder / "build", f"-DBoost_DIR={cached('Boost_DIR')}", *options,
+               f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}", env=environment)
 
 
 def build_hello(folder, mark, *options, **variables):
-    """Builds the manual's project that has `mark` in it, and gives what CMake and then the program print."""
-    (folder / "hello.cpp").write_text(example("cpp", "int main"))
-    (folder / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.22)\nproject(hello CXX)\n" + example("cmake", mark))
+    """Gives what CMake and then the program print."""
     environment = os.environ | variables | {"CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1"}
     if shutil.which("ccache"):
         environment["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache"
-    configured = run("cmake", "-S", folder, "-B", folder / "build", *options, f"-DBoost_DIR={cached('Boost_DIR')}",
-                     f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}", env=environment)
+    configured = configure(folder, mark, *options, environment=environment)
     run("cmake", "--build", folder / "build", "--parallel", str(len(os.sched_getaffinity(0))), env=environment)
     return configured, run(folder / "build/hello")
 
@@ -61,10 +59,14 @@ def test_the_installation_is_whole(prefix):
     headers = {f"include/{header}" for header in files_under(ROOT / "runtimes/include")}
     assert files_under(prefix) >= peers | headers | {
         "bin/unpark", "bin/unpark-plot", "share/unpark/suites/quick.json", "share/unpark/suites/full.json",
-        "share/unpark/results/report.schema.json", "share/doc/unpark/docs/install.md"}
+        "share/unpark/results/report.schema.json", "share/doc/unpark/runtimes/examples/kv_server.cpp"}
     examples = prefix / "share/unpark/suites/examples"
     assert files_under(examples) == files_under(ROOT / "harness/suites/examples")
-    assert os.access(examples / "nginx.sh", os.X_OK) and not list(prefix.rglob("*.cpp"))
+    assert os.access(examples / "nginx.sh", os.X_OK) and not list(prefix.glob("share/**/suites/*pp"))
+
+
+def test_the_installed_manuals_links_lead_somewhere(prefix):
+    assert [link for page in pages(prefix / "share/doc/unpark") for link in broken_links(page)] == []
 
 
 def test_the_installed_program_runs_the_quick_suite_and_plots_it_with_the_checkout_gone(prefix, tmp_path):
@@ -106,6 +108,24 @@ def test_an_outside_project_builds_on_the_installed_library(prefix, tmp_path):
     assert greeting.endswith("hello from epoll\nhello from asio\n")
     assert ("without liburing" in greeting) == (not cached("liburing_FOUND"))
     assert not any(str(ROOT) in file.read_text() for file in prefix.rglob("*.cmake"))
+
+
+def test_an_outside_project_passes_over_a_newer_boost(prefix, tmp_path):
+    (tmp_path / "BoostConfigVersion.cmake").write_text("set(PACKAGE_VERSION 1.999.0)\n"
+                                                       "set(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
+    (tmp_path / "BoostConfig.cmake").write_text('message(FATAL_ERROR "the newer Boost was taken")')
+    configure(tmp_path, "find_package", f"-DBoost_DIR={tmp_path}",
+              f"-DCMAKE_PREFIX_PATH={prefix};{cached('Boost_DIR')}")
+    assert f"Boost_DIR:PATH={cached('Boost_DIR')}\n" in (tmp_path / "build/CMakeCache.txt").read_text()
+
+
+def test_an_outside_driver_gets_the_conformance_suite_without_what_only_our_tests_need(tmp_path):
+    (tmp_path / "unpark").symlink_to(ROOT)
+    (tmp_path / "my_driver.cpp").touch()
+    configure(tmp_path, "unpark_conformance", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON",
+              environment=os.environ | {"PKG_CONFIG_LIBDIR": str(tmp_path / "nothing"), "PKG_CONFIG_PATH": ""})
+    targets = run("cmake", "--build", tmp_path / "build", "--target", "help")
+    assert "my_driver_tests" in targets and "runtime_tests" not in targets
 
 
 def test_an_outside_project_fetches_the_library_with_neither_liburing_nor_the_harness_dependencies(tmp_path):

@@ -7,7 +7,8 @@ import tracemalloc
 import made_up
 import pytest
 from PIL import Image
-from plotting import HOSTILE_NAMES, ROOT, plot, plotted, texts
+from plotting import HOSTILE_NAMES, plot, plotted, texts
+from project import ROOT
 from unpark_plot import report
 
 ONE = {"connections": 1, "size": 64}
@@ -135,7 +136,5 @@ def test_rounds_are_not_kept_in_memory(tmp_path):
 
 
 def test_the_reference_report_can_be_read():
-    sources = list(ROOT.glob("results/reference/*.json"))
-    if not sources:
-        pytest.skip("there is no reference report")
-    assert all(each.cases for each in report.load(sources))
+    (reference,) = report.load([ROOT / "results/reference/report.json"])
+    assert reference.cases

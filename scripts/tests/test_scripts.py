@@ -8,7 +8,7 @@ import sys
 
 import made_up
 import pytest
-from plotting import ROOT
+from project import ROOT
 
 
 class Checkout:
