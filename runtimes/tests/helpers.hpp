@@ -29,7 +29,7 @@ Task<> expect_no_spin();
 Task<std::string> thrown_by(Task<> task);
 template <class T>
 Task<> ignore_value(Task<T> task) {
-    co_await task;
+    static_cast<void>(co_await task);
 }
 template <class T>
 Task<std::string> thrown_by(Task<T> task) {
