@@ -6,7 +6,10 @@
 mod definition;
 mod http;
 mod in_process;
+mod offloading;
+mod scheduling;
 mod server;
+mod waiting;
 
 use std::error::Error;
 use std::process::ExitCode;
