@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "harness/plan/input_error.hpp"
-#include "harness/report/table.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/servers/descriptor.hpp"
 
 namespace harness::cli {

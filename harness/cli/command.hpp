@@ -8,11 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/plan/exit_status.hpp"
 #include "harness/plan/options.hpp"
 #include "harness/report/gate.hpp"
 
 namespace harness::cli {
 
+/// One line of a command's `--help`.
 struct Flag {
     std::string name;
     std::string placeholder;  ///< Empty for a switch.
@@ -26,13 +28,15 @@ struct Arguments {
     std::map<std::string, std::vector<std::string>> flags;
 
     [[nodiscard]] bool has(const std::string& name) const { return flags.contains(name); }
+    /// Of a flag that may be given once.
     [[nodiscard]] std::optional<std::string> value(const std::string& name) const;
-    /// The flags that came from case_flags(), checked, with the words as workloads.
+    /// The flags that came from with_case_flags(), checked, with the words as workloads.
     [[nodiscard]] Settings settings() const;
-    /// The flags that came from gate_flags().
+    /// The flags that came from with_gate_flags().
     [[nodiscard]] std::optional<Gate> gate() const;
 };
 
+/// A subcommand.
 struct Command {
     std::string name;
     std::string summary;
@@ -44,6 +48,7 @@ struct Command {
 
 /// Adds the options that are named, or whose section is: "Load", "threads".
 std::vector<Flag> with_case_flags(const std::vector<std::string>& names, std::vector<Flag> others);
+/// Adds `--fail-if-slower` and `--metric`.
 std::vector<Flag> with_gate_flags(std::vector<Flag> others);
 
 /// To standard output. Throws if that fails, as on a full disk.

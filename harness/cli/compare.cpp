@@ -11,7 +11,7 @@ int compare(const Arguments& arguments) {
     Report old_report = load_report(arguments.words[0]);
     Change change = compare_reports(std::move(old_report), load_report(arguments.words[1]));
 
-    int status = 0;
+    int status = exit_status::done;
     std::vector<std::string> closing = change.missing;
     if (gate) {
         const GateResult result =

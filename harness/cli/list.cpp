@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/cli/command.hpp"
-#include "harness/plan/cases.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/report/json_file.hpp"
 #include "harness/report/table.hpp"
+#include "harness/servers/backend.hpp"
 
 namespace harness::cli {
 namespace {
@@ -58,7 +58,7 @@ std::string as_tables() {
 
 int list(const Arguments& arguments) {
     print(arguments.has("json") ? as_json() : as_tables());
-    return 0;
+    return exit_status::done;
 }
 
 }  // namespace

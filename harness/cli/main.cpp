@@ -1,13 +1,13 @@
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <csignal>
 
 #include "harness/cli/command.hpp"
 #include "harness/plan/input_error.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/names.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/report/build_info.hpp"
 #include "harness/runner/agent.hpp"
-#include "harness/runner/process.hpp"
+#include "harness/servers/process.hpp"
 #include "harness/workloads/micro.hpp"
 
 namespace harness::cli {
@@ -31,8 +31,8 @@ std::string overview() {
     for (const Command& command : commands())
         text += fmt::format("  {:9}{}\n", command.name, command.summary);
     return text +
-           "  micro    Run the in-process workloads under Google Benchmark, with its flags\n\nStart with: "
-           "unpark run\n";
+           "  micro    Run the in-process workloads under Google Benchmark, with its flags\n\n"
+           "Start with: unpark run\n";
 }
 
 void declare(CLI::App& app, const Command& command) {
@@ -80,7 +80,7 @@ int execute(const Command& command, int argc, char** argv) {
         app.parse(argc, argv);
     } catch (const CLI::CallForHelp&) {
         print(app.help());
-        return 0;
+        return exit_status::done;
     } catch (const CLI::ParseError& error) {
         throw InputError("{}", error.what());
     }
@@ -94,15 +94,13 @@ int dispatch(int argc, char** argv) {
     if (name == "micro") return run_micro(argc, argv);
     if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
         print(name == "--version" ? fmt::format("unpark {}\n", build_info.version) : overview());
-        return 0;
+        return exit_status::done;
     }
-    std::vector<std::string> choices;
-    for (const Command& command : commands()) {
-        if (command.name == name) return execute(command, argc, argv);
-        choices.push_back(command.name);
-    }
+    const std::vector<Command> all = commands();
+    if (const auto* command = find_named<Command>(all, name)) return execute(*command, argc, argv);
     throw InputError("{}; choose from {}, micro, or see --help",
-                     name.empty() ? "no command" : fmt::format("unknown command '{}'", name), join(choices));
+                     name.empty() ? "no command" : fmt::format("unknown command '{}'", name),
+                     join(names_in(all)));
 }
 
 }  // namespace
@@ -118,9 +116,9 @@ int main(int argc, char** argv) {
         return harness::cli::dispatch(argc - 1, argv + 1);
     } catch (const harness::InputError& error) {
         harness::cli::complain(error.what());
-        return 2;
+        return harness::exit_status::bad_input;
     } catch (const std::exception& error) {
         harness::cli::complain(error.what());
-        return 1;
+        return harness::exit_status::failed;
     }
 }

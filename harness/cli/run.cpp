@@ -6,6 +6,7 @@
 #include "harness/cli/command.hpp"
 #include "harness/plan/checks.hpp"
 #include "harness/plan/input_error.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/report/output_file.hpp"
 #include "harness/report/render.hpp"
@@ -49,20 +50,11 @@ Suite choose_suite(const Arguments& arguments) {
     return suite;
 }
 
-std::size_t count_cases(const Plan& plan) {
-    std::size_t count = 0;
-    for (const Group& group : plan.groups) count += group.cases.size();
-    return count;
-}
-
 std::string describe(const Plan& plan) {
-    const auto roughly = [](std::chrono::nanoseconds time) {
-        return rounded_duration(static_cast<double>(time.count()));
-    };
     std::string text;
     for (const Group& group : plan.groups) {
         text += printable(fmt::format("{}: {} rounds, about {}", group.label, group.rounds(),
-                                      roughly(estimated_time(group)))) +
+                                      rounded_duration(estimated_time(group)))) +
                 "\n";
         for (const Case& one : group.cases) {
             std::vector<std::string> baselines;
@@ -73,17 +65,16 @@ std::string describe(const Plan& plan) {
             text += "  " + printable(one.label + detail) + "\n";
         }
     }
-    return text + fmt::format("{} cases, about {}; slow cases take longer.\n", count_cases(plan),
-                              roughly(estimated_time(plan)));
+    return text + fmt::format("{} cases, about {}; slow cases take longer.\n", plan.cases(),
+                              rounded_duration(estimated_time(plan)));
 }
 
 std::optional<OutputFile> open_output(const Arguments& arguments, const Plan& plan) {
     constexpr std::size_t bytes_per_round = 4096;
     const auto path = arguments.value("out");
     if (!path) return std::nullopt;
-    std::size_t rounds = 0;
-    for (const Group& group : plan.groups) rounds += group.cases.size() * (group.rounds() + 1);
-    return OutputFile(*path, arguments.has("force"), rounds * bytes_per_round);
+    // Each case has a counting pass beside its rounds.
+    return OutputFile(*path, arguments.has("force"), (plan.rounds() + plan.cases()) * bytes_per_round);
 }
 
 /// The report is saved even if the table cannot be printed, and the other way round.
@@ -109,16 +100,15 @@ int carry_out(const Plan& plan, const Arguments& arguments) {
     for (const std::string& warning : plan.warnings) complain(warning);
     if (arguments.has("dry-run")) {
         print(describe(plan));
-        return 0;
+        return exit_status::done;
     }
     catch_interrupts();
     const Report report = run_plan(plan, gate);
     deliver(report, output);
 
-    constexpr int shell_signal_base = 128;
-    if (report.partial) return shell_signal_base + interrupting_signal();
-    if (!missing_cases(plan, report).empty()) return 1;
-    return report.gate ? status_of(*report.gate) : 0;
+    if (report.partial) return exit_status::interrupted_by(interrupting_signal());
+    if (!missing_cases(plan, report).empty()) return exit_status::failed;
+    return report.gate ? status_of(*report.gate) : exit_status::done;
 }
 
 int run(const Arguments& arguments) {

@@ -1,12 +1,12 @@
 #include <csignal>
-#include <filesystem>
 
 #include "harness/cli/command.hpp"
 #include "harness/plan/checks.hpp"
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/runner/hosted.hpp"
-#include "harness/runner/process.hpp"
+#include "harness/runner/round.hpp"
+#include "harness/servers/process.hpp"
 
 namespace harness::cli {
 namespace {
@@ -30,22 +30,14 @@ int serve(const Arguments& arguments) {
     if (arguments.has("policy") && !one.values.contains("policy"))
         throw InputError("{} has no wait policies", one.backend);
 
-    const bool is_unix = one.params.transport == Transport::unix_socket;
-    Job job;
-    job.workload = group.workload->name;
-    job.backend = one.backend;
-    job.params = one.params;
-    job.address = group.method.bind.value_or(is_unix ? "" : "127.0.0.1");
-
     const sigset_t signals = block_signals();
-    const HostedServer server(job, static_cast<std::uint16_t>(port));
-    print(fmt::format("{} on {} is listening at {}\n", job.workload, job.backend, server.address()));
+    const HostedServer server(job_for(group, one), static_cast<std::uint16_t>(port));
+    print(fmt::format("{} on {} is listening at {}\n", group.workload->name, one.backend, server.address()));
     int signal = 0;
     while (::sigwait(&signals, &signal) == 0 && signal == SIGCHLD) server.check_alive();
 
     end_descendants();
-    if (is_unix && !server.address().starts_with('@')) std::filesystem::remove(server.address());
-    return 0;
+    return exit_status::done;
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ int show(const Arguments& arguments) {
     const Report report = load_report(arguments.words.front());
     print(format == "csv" ? render_csv(report)
                           : render(report, format == "table" ? Style::terminal : Style::markdown));
-    return 0;
+    return exit_status::done;
 }
 
 }  // namespace

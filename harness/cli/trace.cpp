@@ -1,67 +1,66 @@
-// `trace`: one case, with the runtime's recorder on. The generator is a thread of this process, and nothing
-// is pinned.
+// `trace`: one case, with the runtime's recorder on. The generator shares this process; nothing is pinned.
 
 #include "unpark/trace.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "harness/cli/command.hpp"
 #include "harness/load/generator.hpp"
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/plan.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/report/output_file.hpp"
-#include "harness/report/table.hpp"
 #include "harness/runner/hosted.hpp"
+#include "harness/runner/round.hpp"
 
 namespace harness::cli {
 namespace {
 
-using std::chrono::nanoseconds;
-
-constexpr nanoseconds default_window = std::chrono::milliseconds(50);
+constexpr std::chrono::milliseconds default_window{50};
 constexpr std::size_t expected_file_bytes = std::size_t{40} << 20U;
 constexpr std::size_t sites_shown = 5;
 
-void record_network(const Group& group, const Params& params, nanoseconds window) {
-    Job job;
-    job.workload = group.workload->name;
-    job.backend = group.cases.front().backend;
-    job.params = params;
-    job.address = params.transport == Transport::unix_socket ? "" : "127.0.0.1";
+void record_network(const Job& job) {
     const HostedServer server(job, 0);
-
-    LoadConfig load;
-    load.workload = job.workload;
-    load.params = group.cases.front().params;
+    LoadConfig load = load_of(job);
     load.target = server.address();
-    load.warm_up = Method::warm_up;
-    load.window = window;
-    load.timeout = group.method.timeout;
     // The recording starts before the connections do, so that it shows them being registered.
-    generate_load(load, {[] {}, [] {}, [&] { params.recorder->stop(); }});
+    LoadEvents events;
+    events.window_closed = [&] { job.params.recorder->stop(); };
+    generate_load(load, events);
 }
 
-void record_in_process(const Group& group, const Params& params, nanoseconds window) {
-    const auto work = usable_backend(group.cases.front().backend).in_process(*group.workload, params);
+void record_in_process(const Job& job) {
+    const auto work = usable_backend(job.backend).in_process(*find_workload(job.workload), job.params);
     Histogram latency;
-    params.recorder->restart();
-    const auto end = unpark::Clock::now() + window;
+    job.params.recorder->restart();
+    const auto end = unpark::Clock::now() + job.window;
+    // Batches grow by a quarter, so that the last one ends near the window's end.
     for (std::uint64_t operations = 1; unpark::Clock::now() < end; operations += operations / 4 + 1) {
         work->run(operations, latency);
     }
-    params.recorder->stop();
+    job.params.recorder->stop();
+}
+
+void require_driver(const std::string& name) {
+    std::vector<std::string> drivers;
+    for (const Backend& backend : backends()) {
+        if (backend.kind == Backend::Kind::driver) drivers.push_back(backend.name);
+    }
+    if (std::ranges::count(drivers, name) > 0) return;
+    throw InputError("'{}' cannot be traced; choose from {}", name, join(drivers));
 }
 
 std::string describe(const unpark::Recorder::Summary& summary) {
-    const auto roughly = [](nanoseconds time) { return rounded_duration(static_cast<double>(time.count())); };
     std::string text = "Wakeups by cause\n";
     for (const auto& [cause, count] : summary.wakes) text += fmt::format("  {:16}{:>10}\n", cause, count);
     text += fmt::format("\n{:46}{:>10}{:>10}{:>10}\n", "Tasks that blocked the loop longest", "longest",
                         "total", "runs");
     for (const auto& site : std::span(summary.sites).first(std::min(summary.sites.size(), sites_shown))) {
-        text += fmt::format("  {:44}{:>10}{:>10}{:>10}\n", site.place, roughly(site.longest),
-                            roughly(site.total), site.runs);
+        text += fmt::format("  {:44}{:>10}{:>10}{:>10}\n", site.place, rounded_duration(site.longest),
+                            rounded_duration(site.total), site.runs);
     }
     if (summary.dropped_events != 0) {
         text += fmt::format("\nThe timeline leaves out the first {} events; the figures above count them.\n",
@@ -75,31 +74,25 @@ int trace(const Arguments& arguments) {
     const Case& one = group.cases.front();
     const auto path = arguments.value("out");
     if (!path) throw InputError("trace needs --out FILE");
-    if (const Backend* backend = find_backend(one.backend); backend->kind != Backend::Kind::driver) {
-        std::vector<std::string> drivers;
-        for (const Backend& other : backends()) {
-            if (other.kind == Backend::Kind::driver) drivers.push_back(other.name);
-        }
-        throw InputError("'{}' cannot be traced; choose from {}", one.backend, join(drivers));
-    }
+    require_driver(one.backend);
     if (one.skip) throw std::runtime_error(fmt::format("{} cannot run this: {}", one.backend, *one.skip));
     const OutputFile output(*path, arguments.has("force"), expected_file_bytes);
 
-    Params params = one.params;
-    params.recorder = std::make_shared<unpark::Recorder>();
-    const auto record = group.workload->kind == Workload::Kind::network ? record_network : record_in_process;
-    record(group, params, group.method.duration.value_or(default_window));
+    Job job = job_for(group, one);
+    job.window = group.method.duration.value_or(default_window);
+    const auto recorder = job.params.recorder = std::make_shared<unpark::Recorder>();
+    (group.is_network() ? record_network : record_in_process)(job);
 
     std::ostringstream timeline;
-    params.recorder->write_json(timeline);
+    recorder->write_json(timeline);
     output.write(timeline.view());
-    const std::string summary = describe(params.recorder->summary());
+    const std::string summary = describe(recorder->summary());
     if (output.is_standard_output()) {
         std::fputs(summary.c_str(), stderr);
     } else {
         print(summary + fmt::format("\nOpen {} in Perfetto.\n", printable(*path)));
     }
-    return 0;
+    return exit_status::done;
 }
 
 }  // namespace

@@ -21,13 +21,10 @@ constexpr auto progress_check = 500us;
 constexpr auto datagram_patience = 100ms;
 constexpr auto datagram_check = 10ms;
 constexpr std::size_t fewest_connections_to_batch = 32;
+constexpr Clock::duration longest_batch_time = 64us;
 
 /// About an eighth of the requests come back in this time.
-Clock::duration batch_time(Clock::duration latency) { return std::min<Clock::duration>(latency / 8, 64us); }
-
-std::size_t share_of(std::size_t total, std::size_t thread, std::size_t threads) {
-    return total / threads + (thread < total % threads ? 1 : 0);
-}
+Clock::duration batch_time(Clock::duration latency) { return std::min(latency / 8, longest_batch_time); }
 
 /// Each thread, and each use in it, draws from a sequence of its own.
 std::uint64_t seed_for(const LoadConfig& config, std::size_t thread, std::uint64_t use) {
@@ -61,7 +58,7 @@ unpark::Task<> watch_idle(unpark::Stream stream) {
 Client::Client(const Job& job, std::size_t thread, std::function<void()> on_loading, std::stop_token stop)
     : config_(job.config),
       job_(job),
-      idle_connections_(share_of(config_.params.idle, thread, config_.threads)),
+      idle_connections_(share_of(config_.params.idle, config_.threads, thread)),
       on_loading_(std::move(on_loading)),
       stop_(std::move(stop)),
       tally_(job.window, protocol_for(config_), config_.params),
@@ -75,7 +72,7 @@ Client::Client(const Job& job, std::size_t thread, std::function<void()> on_load
               .outcomes = pacer_} {
     const auto make =
         config_.params.transport == Transport::udp ? make_datagram_connection : make_stream_connection;
-    while (connections_.size() < share_of(config_.params.connections, thread, config_.threads)) {
+    while (connections_.size() < share_of(config_.params.connections, config_.threads, thread)) {
         pacer_.add(*connections_.emplace_back(make(around_, connections_.size())));
     }
 }
@@ -162,9 +159,8 @@ unpark::Task<> Client::keep_pace() {
     }
 }
 
-// With many connections in a closed loop on one machine, a request's time is spent queueing at the server.
-// Holding back a few leaves that queue full, so neither throughput nor mean latency changes. Anywhere else it
-// would.
+// Only with many connections in a closed loop on one machine is a request's time spent queueing at the
+// server. Holding back a few leaves that queue full, so neither throughput nor mean latency changes.
 bool Client::may_batch() const {
     return !config_.params.rate && connections_.size() >= fewest_connections_to_batch &&
            around_.target.is_local();

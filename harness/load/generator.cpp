@@ -70,10 +70,6 @@ LoadConfig effective(LoadConfig config) {
         params.rate.value_or(1) <= 0) {
         throw std::invalid_argument("connections, pipeline, threads and rate must be positive");
     }
-    if (params.transport == Transport::udp) {
-        if (config.workload != "echo") throw std::invalid_argument("only echo runs over UDP");
-        params.idle = 0;  // A silent UDP socket does not exist for the server.
-    }
     if (config.workload == "churn") params.pipeline = 1;
     config.threads = std::min(config.threads, params.connections);
     return config;
@@ -96,21 +92,6 @@ void run_client(const std::stop_token& stop, const load::Job& job, std::size_t t
     } catch (...) {
         progress.failed(std::current_exception());
     }
-}
-
-void add(LoadResult& total, const LoadResult& part) {
-    if (part.driver != "uring") total.driver = part.driver;
-    total.completed += part.completed;
-    total.bytes += part.bytes;
-    if (total.offered) *total.offered += part.offered.value_or(0);
-    total.unanswered += part.unanswered;
-    total.lost += part.lost;
-    total.useful_share = std::max(total.useful_share, part.useful_share);
-    total.latency.merge(part.latency);
-    for (std::size_t size = 0; size < total.latency_by_size.size(); ++size) {
-        total.latency_by_size[size].merge(part.latency_by_size[size]);
-    }
-    total.send_lag.merge(part.send_lag);
 }
 
 void announce(const std::function<void()>& event) {
@@ -140,7 +121,10 @@ LoadResult generate_load(const LoadConfig& config, const LoadEvents& events) {
 
     const std::vector<LoadResult>& results = progress.await_results();
     LoadResult total = results.front();
-    for (const LoadResult& part : std::span(results).subspan(1)) add(total, part);
+    for (const LoadResult& part : std::span(results).subspan(1)) {
+        merge_rounds(total, part);
+        if (part.driver != "uring") total.driver = part.driver;
+    }
     return total;
 }
 

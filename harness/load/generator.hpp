@@ -3,15 +3,14 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "harness/measure/histogram.hpp"
+#include "harness/measure/round.hpp"
 #include "harness/plan/params.hpp"
 
 namespace harness {
 
+/// What to send, where, and for how long.
 struct LoadConfig {
     std::string workload;
     Params params;
@@ -24,27 +23,22 @@ struct LoadConfig {
     std::chrono::nanoseconds timeout{};  ///< For connecting, and for the replies still owed at the end.
 };
 
-/// Raw counts of one window. Results of several generators add up.
-struct LoadResult {
+/// The generator's side of a round.
+struct LoadResult : Round {
     std::string driver;  ///< The back end that the generator ran on.
-    std::chrono::nanoseconds window{};
-    std::uint64_t completed = 0;           ///< Checked replies that arrived in the window.
-    std::uint64_t bytes = 0;               ///< Payload that they carried.
-    std::optional<std::uint64_t> offered;  ///< Requests that an open loop planned for the window.
-    std::uint64_t unanswered = 0;          ///< Planned or sent in the window, and never answered.
-    std::uint64_t lost = 0;                ///< Datagrams given up on.
-    double useful_share = 0;               ///< Of the window, for the busiest thread; spinning is not useful.
-    Histogram latency;  ///< Of the requests that began in the window; open loop: from the plan.
-    std::vector<Histogram> latency_by_size;  ///< In the order of the mix; empty without one.
-    Histogram send_lag;  ///< Open loop: how long after it was due, and had room, a request was sent.
 };
 
-/// Called on the calling thread of generate_load(), while the load runs.
+/// Those that are set are called on the calling thread of generate_load(), while the load runs.
 struct LoadEvents {
     std::function<void()> warm;  ///< Every connection is up and warm. The window opens when this returns.
     std::function<void()> window_opened;
     std::function<void()> window_closed;  ///< The load stops when this returns.
 };
+
+/// Part `index` of `total` connections dealt out among `parts` generators or threads.
+constexpr std::size_t share_of(std::size_t total, std::size_t parts, std::size_t index) {
+    return total / parts + (index < total % parts ? 1 : 0);
+}
 
 /// Connects, warms up and measures one window. Throws, naming the cause, on a wrong reply or a dead server.
 LoadResult generate_load(const LoadConfig& config, const LoadEvents& events);

@@ -42,7 +42,7 @@ void Tally::idled(Clock::time_point from, Clock::time_point to) {
 LoadResult Tally::result() const {
     LoadResult result = result_;
     result.window = window_.closed() - window_.opened();
-    result.useful_share = 1 - std::chrono::duration<double>(idle_) / result.window;
+    result.useful_share = std::clamp(1 - std::chrono::duration<double>(idle_) / result.window, 0.0, 1.0);
     if (open_loop_) result.offered = result.latency.count() + result.unanswered;
     return result;
 }

@@ -34,7 +34,9 @@ void Histogram::merge(const Histogram& other) {
 
 std::optional<std::uint64_t> Histogram::quantile(double share) const {
     if (empty()) return std::nullopt;
-    const double rank = std::max(1.0, std::ceil(share * static_cast<double>(count_)));
+    // 99.9% of 5,000 is a hair above 4,995 in binary.
+    constexpr double tolerance = 1e-14;
+    const double rank = std::max(1.0, std::ceil((1 - tolerance) * share * static_cast<double>(count_)));
     if (rank >= static_cast<double>(count_)) return max_ns_;
 
     std::size_t index = 0;

@@ -11,7 +11,7 @@
 #include <map>
 #include <sstream>
 
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {

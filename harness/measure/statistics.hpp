@@ -11,6 +11,7 @@
 
 namespace harness {
 
+/// A median with its 95% interval.
 struct Estimate {
     double median = 0;
     double low = 0;

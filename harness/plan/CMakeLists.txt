@@ -1,1 +1,2 @@
-target_sources(unpark_harness PRIVATE units.cpp values.cpp options.cpp checks.cpp cases.cpp groups.cpp plan.cpp)
+target_sources(unpark_harness PRIVATE
+    text.cpp units.cpp values.cpp options.cpp checks.cpp cases.cpp groups.cpp plan.cpp)

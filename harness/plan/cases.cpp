@@ -1,19 +1,17 @@
 #include "harness/plan/cases.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <tuple>
 
 #include "harness/plan/checks.hpp"
 #include "harness/plan/input_error.hpp"
-#include "harness/plan/limits.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/names.hpp"
+#include "harness/plan/text.hpp"
+#include "harness/servers/backend.hpp"
 
 namespace harness {
 namespace {
-
-using Names = std::vector<std::string>;
 
 bool is_default(const Backend& backend, const Workload& workload) {
     if (backend.kind == Backend::Kind::peer || backend.name == "epoll") return true;
@@ -63,8 +61,7 @@ std::optional<std::string> why_not(const UserServer& server, const Workload& wor
 }
 
 [[noreturn]] void refuse_backend(const std::string& name, const Roster& roster) {
-    Names choices;
-    for (const Backend& backend : backends()) choices.push_back(backend.name);
+    Names choices = names_in(backends());
     for (const UserServer& server : roster.servers) choices.push_back(server.name);
     throw InputError("unknown back end '{}'; choose from {}", name, join(choices));
 }
@@ -81,6 +78,8 @@ Case make_case(const Workload& workload, Setup setup, const std::string& name, c
     const Backend* backend = roster.target ? nullptr : find_backend(name);
     const bool has_policy = backend != nullptr && takes_policy(*backend, workload, setup.params);
     if (!has_policy) drop_policy(setup.params);
+    // A silent UDP socket does not exist for the server.
+    if (setup.params.transport == Transport::udp) setup.params.idle = 0;
 
     Case one;
     one.backend = name;
@@ -112,9 +111,7 @@ std::vector<Setup> sweep(const Workload& workload, const Settings& settings) {
         if (given == settings.end() || option.apply == nullptr) continue;
         const Names& values = given->second;
         const bool sweeps = option.show != nullptr;
-        if (sweeps && setups.size() * values.size() > limits::cases) {
-            throw InputError("the limit is {} cases in a run", limits::cases);
-        }
+        if (sweeps) check_case_count(setups.size() * values.size());
         std::vector<Setup> next;
         for (const Setup& setup : setups) {
             for (std::size_t index = 0; index < values.size(); ++index) {
@@ -146,14 +143,9 @@ std::vector<Case> make_cases(const Workload& workload, const std::vector<Setup>&
             one.named = listed && roster.named;
             if (seen.emplace(name, one.occurrence, one.values).second) cases.push_back(std::move(one));
         }
-        if (cases.size() > limits::cases) throw InputError("the limit is {} cases in a run", limits::cases);
+        check_case_count(cases.size());
     }
     return cases;
-}
-
-std::string name_of(Backend::Kind kind) {
-    constexpr std::array names{"driver", "model", "peer", "floor"};
-    return names.at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace harness

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "harness/plan/plan.hpp"
-#include "harness/servers/backend.hpp"
 
 namespace harness {
 
@@ -18,7 +17,5 @@ std::vector<Setup> sweep(const Workload& workload, const Settings& settings);
 /// Each setup on each of `names`, or on the default back ends without any. Throws InputError.
 std::vector<Case> make_cases(const Workload& workload, const std::vector<Setup>& setups,
                              const std::vector<std::string>& names, const Roster& roster);
-
-std::string name_of(Backend::Kind kind);
 
 }  // namespace harness

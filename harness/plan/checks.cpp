@@ -8,7 +8,7 @@
 
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/limits.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {
@@ -19,8 +19,8 @@ void check_sockets(const Params& params) {
     rlimit files{};
     if (::getrlimit(RLIMIT_NOFILE, &files) == 0 && sockets + spare_descriptors > files.rlim_max) {
         throw InputError(
-            "{} connections need {} descriptors, but the hard limit on open files is {}; raise it (ulimit "
-            "-Hn)",
+            "{} connections need {} descriptors, but the hard limit on open files is {}; "
+            "raise it (ulimit -Hn)",
             sockets, sockets + spare_descriptors, files.rlim_max);
     }
     std::size_t first = 0;
@@ -56,6 +56,17 @@ void check_case(const Workload& workload, const Setup& setup) {
     if (params.connections < senders) {
         throw InputError("{} generator threads need at least as many connections, not {}", senders,
                          params.connections);
+    }
+}
+
+void check_case_count(std::size_t cases) {
+    if (cases > limits::cases) throw InputError("the limit is {} cases in a run", limits::cases);
+}
+
+void check_size(const Plan& plan) {
+    check_case_count(plan.cases());
+    if (plan.rounds() > limits::rounds_in_run) {
+        throw InputError("the limit is {} rounds in a run, over all its cases", limits::rounds_in_run);
     }
 }
 

@@ -7,6 +7,10 @@ namespace harness {
 /// Refuses combinations of values that cannot work.
 void check_case(const Workload& workload, const Setup& setup);
 
+/// These refuse a run that is past the limits.
+void check_case_count(std::size_t cases);
+void check_size(const Plan& plan);
+
 /// Refuses more connections than this machine has descriptors or ports for.
 void check_machine(const Plan& plan);
 

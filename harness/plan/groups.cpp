@@ -4,7 +4,7 @@
 #include <set>
 
 #include "harness/plan/input_error.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/values.hpp"
 
 namespace harness {
@@ -49,40 +49,49 @@ Baselines parse_baselines(const std::vector<std::string>& texts, const std::vect
     return baselines;
 }
 
+/// Only some back ends have a wait policy.
+Values without_policy(Values values) {
+    values.erase("policy");
+    values.erase("latency-budget");
+    return values;
+}
+
 Values shared_values(const Case& one, const Baselines& baselines) {
     Values values = without_policy(one.values);
     for (const auto& term : baselines.terms) values.erase(term.first);
     return values;
 }
 
-/// Parameters that set a case apart go in its label. The group's label has the others, unless they are
-/// defaults.
+/// A parameter that sets a case apart goes in its label. Any other goes in the group's, unless it is a
+/// default.
+void add_to_labels(Group& group, const Option& option) {
+    std::set<std::string> texts;
+    std::vector<Case*> holders;
+    for (Case& one : group.cases) {
+        if (!one.values.contains(option.name)) continue;
+        texts.insert(option.show(one.params).text);
+        holders.push_back(&one);
+    }
+    if (holders.empty()) return;
+
+    const std::string usual = option.show(group.workload->defaults).text;
+    const bool is_policy = option.name == "policy" || option.name == "latency-budget";
+    if (texts.size() > 1 || is_policy) {
+        for (Case* one : holders) {
+            const std::string text = option.show(one->params).text;
+            if (!is_policy || text != usual) one->label += fmt::format(" {}={}", option.name, text);
+        }
+    } else if (*texts.begin() != usual || option.name == "connections") {
+        group.label += fmt::format(" {}={}", option.name, *texts.begin());
+    }
+}
+
 void add_labels(Group& group) {
     group.label = group.workload->name;
     for (Case& one : group.cases) {
         one.label = one.occurrence == 1 ? one.backend : fmt::format("{} #{}", one.backend, one.occurrence);
     }
-    for (const Option& option : options()) {
-        std::set<std::string> texts;
-        std::vector<Case*> holders;
-        for (Case& one : group.cases) {
-            if (!one.values.contains(option.name)) continue;
-            texts.insert(option.show(one.params).text);
-            holders.push_back(&one);
-        }
-        if (holders.empty()) continue;
-
-        const std::string usual = option.show(group.workload->defaults).text;
-        const bool is_policy = option.name == "policy" || option.name == "latency-budget";
-        if (texts.size() > 1 || is_policy) {
-            for (Case* one : holders) {
-                const std::string text = option.show(one->params).text;
-                if (!is_policy || text != usual) one->label += fmt::format(" {}={}", option.name, text);
-            }
-        } else if (*texts.begin() != usual || option.name == "connections") {
-            group.label += fmt::format(" {}={}", option.name, *texts.begin());
-        }
-    }
+    for (const Option& option : options()) add_to_labels(group, option);
     if (group.method.slo) group.label += ", goal " + text_of(*group.method.slo);
 }
 
@@ -158,12 +167,6 @@ std::vector<Group> form_groups(const Workload& workload, const Method& method, c
         add_baselines(group, parsed);
     }
     return groups;
-}
-
-Values without_policy(Values values) {
-    values.erase("policy");
-    values.erase("latency-budget");
-    return values;
 }
 
 }  // namespace harness

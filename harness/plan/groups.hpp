@@ -12,7 +12,4 @@ namespace harness {
 std::vector<Group> form_groups(const Workload& workload, const Method& method, const std::vector<Case>& cases,
                                const std::vector<std::string>& baselines);
 
-/// `values` without the wait policy, which only some back ends have.
-Values without_policy(Values values);
-
 }  // namespace harness

@@ -5,6 +5,8 @@
 
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/limits.hpp"
+#include "harness/plan/names.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/plan/values.hpp"
 #include "harness/workloads/workload.hpp"
@@ -16,10 +18,6 @@ using namespace std::chrono_literals;
 using enum Option::Count;
 using Text = std::string_view;
 
-std::vector<std::string> names_of(Transport /*unused*/) { return {"tcp", "unix", "udp"}; }
-std::vector<std::string> names_of(Arrival /*unused*/) { return {"even", "poisson"}; }
-std::vector<std::string> names_of(Policy /*unused*/) { return {"balanced", "latency", "efficiency"}; }
-
 template <class Enum>
 void choose(Enum& member, Text text) {
     member = static_cast<Enum>(parse_choice(text, names_of(member)));
@@ -28,8 +26,7 @@ void choose(Enum& member, Text text) {
 template <class Enum>
     requires std::is_enum_v<Enum>
 Shown shown(Enum value) {
-    const std::string name = names_of(value).at(static_cast<std::size_t>(value));
-    return {name, name};
+    return {name_of(value), name_of(value)};
 }
 Shown shown(std::size_t count) { return {static_cast<double>(count), std::to_string(count)}; }
 Shown shown(std::optional<double> rate) { return {rate.value_or(0), fmt::format("{}", rate.value_or(0))}; }
@@ -48,11 +45,7 @@ Shown show(const Params& params) {
     return shown(params.*Member);
 }
 
-void check_workload(Setup& /*unused*/, Text text) {
-    std::vector<std::string> names;
-    for (const Workload& workload : workloads()) names.push_back(workload.name);
-    parse_choice(text, names);
-}
+void check_workload(Setup& /*unused*/, Text text) { parse_choice(text, names_in(workloads())); }
 
 std::vector<Option> case_options() {
     return {
@@ -72,9 +65,9 @@ std::vector<Option> load_options() {
          [](Setup& to, Text text) { to.params.idle = parse_count(text, 0, limits::connections); },
          show<&Params::idle>},
         {"size", "Load", "BYTES", "Request payload, or a mix such as 64@99+100KiB@1 (64)", list,
-         [](Setup& to, Text text) { to.params.size = parse_size_mix(text, 1); }, show<&Params::size>},
+         [](Setup& to, Text text) { to.params.size = parse_size_mix(text); }, show<&Params::size>},
         {"reply-size", "Load", "BYTES", "Reply payload of rpc and http, or a mix (64)", list,
-         [](Setup& to, Text text) { to.params.reply_size = parse_size_mix(text, 1); },
+         [](Setup& to, Text text) { to.params.reply_size = parse_size_mix(text); },
          show<&Params::reply_size>},
         {"service-time", "Load", "TIME", "CPU per rpc request: 10us, exp:10us or 10us@99+1ms@1 (0)", list,
          [](Setup& to, Text text) { to.params.service_time = parse_service_time(text); },
@@ -157,11 +150,7 @@ std::span<const Option> options() {
     return all;
 }
 
-const Option* find_option(std::string_view name) {
-    const auto all = options();
-    const auto found = std::ranges::find(all, name, &Option::name);
-    return found == all.end() ? nullptr : &*found;
-}
+const Option* find_option(std::string_view name) { return find_named(options(), name); }
 
 void set_option(Settings& settings, const Option& option, const std::vector<std::string>& texts) {
     std::vector<std::string> values;
@@ -179,6 +168,12 @@ void set_option(Settings& settings, const Option& option, const std::vector<std:
         for (const std::string& value : values) option.apply(scratch, value);
     }
     settings[option.name] = std::move(values);
+}
+
+Settings overlaid(Settings defaults, const Settings& overrides) {
+    if (overrides.contains("min-duration")) defaults.erase("duration");
+    for (const auto& [name, values] : overrides) defaults[name] = values;
+    return defaults;
 }
 
 }  // namespace harness

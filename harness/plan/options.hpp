@@ -25,11 +25,13 @@ struct Setup {
 using Value = std::variant<double, std::string>;
 using Values = std::map<std::string, Value>;
 
+/// A parameter for a report, and for a label.
 struct Shown {
     Value value;
     std::string text;  ///< As a user would type it.
 };
 
+/// A flag of `run` that is also a key of a suite file.
 struct Option {
     enum class Count : std::uint8_t { one, list, repeated };
 
@@ -44,7 +46,9 @@ struct Option {
     Shown (*show)(const Params&) = nullptr;
 };
 
+/// In the order of `--help`.
 std::span<const Option> options();
+/// Null for an unknown name.
 const Option* find_option(std::string_view name);
 
 /// The values given for each option, as text that is known to parse.
@@ -52,5 +56,8 @@ using Settings = std::map<std::string, std::vector<std::string>>;
 
 /// Splits lists at commas, checks each value, and stores them. Throws InputError.
 void set_option(Settings& settings, const Option& option, const std::vector<std::string>& texts);
+
+/// `defaults` with `overrides` laid over them. A window that may lengthen replaces a fixed one.
+Settings overlaid(Settings defaults, const Settings& overrides);
 
 }  // namespace harness

@@ -8,13 +8,11 @@
 #include "harness/plan/checks.hpp"
 #include "harness/plan/groups.hpp"
 #include "harness/plan/input_error.hpp"
-#include "harness/plan/limits.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/names.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {
-
-using Names = std::vector<std::string>;
 
 Names get(const Settings& settings, const std::string& name) {
     const auto found = settings.find(name);
@@ -43,31 +41,18 @@ bool is_overridden(const std::string& baseline, const Settings& flags) {
     const Names halves = split(baseline, '=');
     const bool is_term = halves.size() == 2 && find_option(halves.front()) != nullptr;
     const Names asked = get(flags, is_term ? halves.front() : "backend");
-    return !asked.empty() && std::ranges::count(asked, is_term ? halves.back() : baseline) == 0;
+    if (asked.empty() || asked == Names{"all"}) return false;
+    return std::ranges::count(asked, is_term ? halves.back() : baseline) == 0;
 }
 
 Settings settings_for(const Workload& workload, Settings settings, const Settings& flags) {
     std::erase_if(settings["baseline"], [&](const auto& name) { return is_overridden(name, flags); });
     if (settings["baseline"].empty()) settings.erase("baseline");
-    if (flags.contains("min-duration")) settings.erase("duration");
-    for (const auto& [name, values] : flags) settings[name] = values;
+    settings = overlaid(std::move(settings), flags);
     std::erase_if(settings,
                   [&](const auto& setting) { return !applies(*find_option(setting.first), workload); });
     settings["workload"] = {workload.name};
     return settings;
-}
-
-void check_size(const Plan& plan) {
-    std::size_t cases = 0;
-    std::size_t rounds = 0;
-    for (const Group& group : plan.groups) {
-        cases += group.cases.size();
-        rounds += group.cases.size() * group.rounds();
-    }
-    if (cases > limits::cases) throw InputError("the limit is {} cases in a run", limits::cases);
-    if (rounds > limits::rounds_in_run) {
-        throw InputError("the limit is {} rounds in a run, over all its cases", limits::rounds_in_run);
-    }
 }
 
 void add_entry(Plan& plan, const Workload& workload, const Settings& settings, const Roster& roster) {
@@ -81,9 +66,9 @@ void add_entry(Plan& plan, const Workload& workload, const Settings& settings, c
 }
 
 void warn_of_unused(Plan& plan, const Settings& flags) {
-    const Settings needs{{"arrival", {"--rate or --slo"}},
-                         {"policy", {"a back end on unpark's runtime"}},
-                         {"latency-budget", {"--policy efficiency"}}};
+    const std::map<std::string, std::string> needs{{"arrival", "--rate or --slo"},
+                                                   {"policy", "a back end on unpark's runtime"},
+                                                   {"latency-budget", "--policy efficiency"}};
     std::set<std::string> used;
     for (const Group& group : plan.groups) {
         for (const Case& one : group.cases) {
@@ -92,7 +77,7 @@ void warn_of_unused(Plan& plan, const Settings& flags) {
     }
     for (const auto& [name, need] : needs) {
         if (flags.contains(name) && !used.contains(name)) {
-            plan.warnings.push_back(fmt::format("--{} has no effect without {}", name, need.front()));
+            plan.warnings.push_back(fmt::format("--{} has no effect without {}", name, need));
         }
     }
 }
@@ -104,6 +89,18 @@ std::size_t Group::rounds() const {
     constexpr std::size_t usual = 20;
     constexpr std::size_t in_search = 10;
     return method.rounds.value_or(searches(cases.front()) ? in_search : usual);
+}
+
+std::size_t Plan::cases() const {
+    std::size_t count = 0;
+    for (const Group& group : groups) count += group.cases.size();
+    return count;
+}
+
+std::size_t Plan::rounds() const {
+    std::size_t count = 0;
+    for (const Group& group : groups) count += group.cases.size() * group.rounds();
+    return count;
 }
 
 Plan make_plan(const Suite& suite, const Settings& flags, const std::optional<std::string>& target) {

@@ -10,6 +10,7 @@
 
 namespace harness {
 
+/// One back end with one set of parameters.
 struct Case {
     std::string backend;
     std::string kind;            ///< driver, model, peer, floor or user.
@@ -36,13 +37,20 @@ struct Group {
     [[nodiscard]] bool is_network() const { return workload->kind == Workload::Kind::network; }
     /// Whether each round searches for the highest rate that holds the goal.
     [[nodiscard]] bool searches(const Case& one) const { return method.slo && !one.params.rate; }
+    /// Of each case.
     [[nodiscard]] std::size_t rounds() const;
 };
 
+/// What a run measures, with every list swept and every value checked.
 struct Plan {
     Suite suite;  ///< With the flags and the seed filled in: it gives this plan again.
     std::vector<Group> groups;
     std::vector<std::string> warnings;
+
+    /// Totals over all groups.
+    [[nodiscard]] std::size_t cases() const;
+    /// Of each case.
+    [[nodiscard]] std::size_t rounds() const;
 };
 
 /// Lays `flags` over every entry of `suite`, sweeps the lists and checks the result. With a `target`, that

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -10,6 +9,7 @@
 #include <span>
 
 #include "harness/plan/input_error.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {
@@ -85,15 +85,16 @@ std::uint64_t parse_whole(std::string_view text, const Dimension& dimension, std
 }
 
 std::string rounded(double value, Units units, std::string_view gap) {
+    constexpr double rounds_up_to_one = 0.9995;
     Unit best = units.front();
     for (const Unit& unit : units) {
-        if (value >= unit.scale * 0.9995) best = unit;
+        if (value >= unit.scale * rounds_up_to_one) best = unit;
     }
     const double scaled = value / best.scale;
     if (scaled == 0) return fmt::format("0{}{}", gap, best.suffix);
     constexpr int most_decimals = 4;
     const int decimals =
-        std::clamp(2 - static_cast<int>(std::floor(std::log10(scaled / 0.9995))), 0, most_decimals);
+        std::clamp(2 - static_cast<int>(std::floor(std::log10(scaled / rounds_up_to_one))), 0, most_decimals);
     return fmt::format("{:.{}f}{}{}", scaled, decimals, gap, best.suffix);
 }
 
@@ -133,24 +134,8 @@ std::string rounded_number(double value) { return rounded(value, count_units, ""
 std::string rounded_bytes(double bytes) { return rounded(bytes, byte_units, " "); }
 std::string rounded_duration(double nanoseconds) { return rounded(nanoseconds, time_units, " "); }
 
-std::string_view trim(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-    std::vector<std::string> pieces;
-    for (;;) {
-        const std::size_t end = text.find(separator);
-        pieces.emplace_back(trim(text.substr(0, end)));
-        if (end == std::string_view::npos) return pieces;
-        text.remove_prefix(end + 1);
-    }
-}
-
-std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-    return fmt::format("{}", fmt::join(pieces, separator));
+std::string rounded_duration(std::chrono::nanoseconds duration) {
+    return rounded_duration(static_cast<double>(duration.count()));
 }
 
 }  // namespace harness

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace harness {
 
@@ -29,10 +28,6 @@ std::string exact_duration(std::chrono::nanoseconds duration);
 std::string rounded_number(double value);
 std::string rounded_bytes(double bytes);
 std::string rounded_duration(double nanoseconds);
-
-std::string_view trim(std::string_view text);
-/// The trimmed pieces between separators, empty ones included.
-std::vector<std::string> split(std::string_view text, char separator);
-std::string join(const std::vector<std::string>& pieces, std::string_view separator = ", ");
+std::string rounded_duration(std::chrono::nanoseconds duration);
 
 }  // namespace harness

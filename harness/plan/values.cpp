@@ -5,6 +5,7 @@
 
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/limits.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 
 namespace harness {
@@ -13,6 +14,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::string_view exponential_prefix = "exp:";
+constexpr double least_weight = 1e-4;
+constexpr double most_weight = 1e9;
+constexpr double highest_percentile = 99.99;
 
 /// The value and the weight of each part of `A@1+B@2`.
 std::vector<std::pair<std::string, double>> parse_mix(std::string_view text) {
@@ -23,7 +27,8 @@ std::vector<std::pair<std::string, double>> parse_mix(std::string_view text) {
         if (halves.size() > 2 || (halves.size() == 1 && parts.size() > 1)) {
             throw InputError("'{}' is not a mix: write VALUE@WEIGHT+VALUE@WEIGHT", text);
         }
-        mix.emplace_back(halves[0], halves.size() == 2 ? parse_number(halves[1], 1e-4, 1e9) : 1);
+        mix.emplace_back(halves[0],
+                         halves.size() == 2 ? parse_number(halves[1], least_weight, most_weight) : 1);
     }
     return mix;
 }
@@ -34,10 +39,10 @@ std::chrono::nanoseconds parse_cpu_time(std::string_view text) {
 
 }  // namespace
 
-SizeMix parse_size_mix(std::string_view text, std::size_t least_bytes) {
+SizeMix parse_size_mix(std::string_view text) {
     SizeMix mix;
     for (const auto& [size, weight] : parse_mix(text)) {
-        mix.push_back({parse_bytes(size, least_bytes, limits::message_bytes), weight});
+        mix.push_back({parse_bytes(size, 1, limits::message_bytes), weight});
     }
     if (mix.size() > limits::sizes_in_mix)
         throw InputError("the limit is {} sizes in a mix", limits::sizes_in_mix);
@@ -80,7 +85,8 @@ Slo parse_slo(std::string_view text) {
         throw InputError("'{}' is not a goal such as p99=1ms or p99.9=5ms", text);
     }
     const std::string percentile = halves[0] == "p999" ? "99.9" : halves[0].substr(1);
-    return {parse_number(percentile, 1, 99.99), parse_duration(halves[1], 1ns, limits::duration)};
+    return {parse_number(percentile, 1, highest_percentile),
+            parse_duration(halves[1], 1ns, limits::duration)};
 }
 
 std::string text_of(const Slo& slo) {

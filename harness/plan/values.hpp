@@ -11,7 +11,7 @@
 namespace harness {
 
 /// `64`, or `64@99+100KiB@1`.
-SizeMix parse_size_mix(std::string_view text, std::size_t least_bytes);
+SizeMix parse_size_mix(std::string_view text);
 std::string text_of(const SizeMix& mix);
 
 /// `10us`, `exp:10us`, or `10us@99+1ms@1`.

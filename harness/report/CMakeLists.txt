@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 target_link_libraries(unpark_harness PUBLIC nlohmann_json::nlohmann_json)
 target_sources(unpark_harness PRIVATE
-    metrics.cpp flags.cpp comparisons.cpp across_reports.cpp gate.cpp sentences.cpp
+    metrics.cpp case_summary.cpp flags.cpp comparisons.cpp across_reports.cpp gate.cpp sentences.cpp
     table.cpp render.cpp csv.cpp environment.cpp json_file.cpp report_json.cpp output_file.cpp)
 
 # The commit is looked up at every build. The file changes, and is compiled again, only when it differs.

@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {
@@ -35,20 +35,30 @@ std::vector<Pair> match_cases(Change& change, std::size_t new_count) {
     return pairs;
 }
 
+/// How well one case shows the machine's drift for another, from worst to best.
+enum class Fitness : std::uint8_t { none, unchanged_peer, other_floor, own_floor };
+
+Fitness fitness_of(const CaseResult& candidate, const CaseResult& subject,
+                   const std::set<std::string>& unchanged_peers) {
+    using enum Fitness;
+    if (candidate.kind == "floor")
+        return candidate.backend.ends_with(subject.backend) ? own_floor : other_floor;
+    return candidate.kind == "peer" && unchanged_peers.contains(candidate.backend) ? unchanged_peer : none;
+}
+
 /// The floor that is most like the case, or else a peer whose version did not change.
-std::optional<Pair> find_reference(const Change& change, const std::vector<Pair>& matched, Pair pair,
-                                   const std::set<std::string>& unchanged_peers) {
+const Pair* find_reference(const Change& change, const std::vector<Pair>& matched, Pair pair,
+                           const std::set<std::string>& unchanged_peers) {
     const CaseResult& subject = change.cases[pair.subject];
-    std::optional<Pair> best;
-    int best_rank = 0;
-    for (const Pair other : matched) {
+    const Pair* best = nullptr;
+    Fitness best_fitness = Fitness::none;
+    for (const Pair& other : matched) {
         const CaseResult& candidate = change.cases[other.subject];
         if (candidate.group != subject.group ||
             change.cases[other.baseline].group != change.cases[pair.baseline].group)
             continue;
-        int rank = candidate.kind == "peer" && unchanged_peers.contains(candidate.backend) ? 1 : 0;
-        if (candidate.kind == "floor") rank = candidate.backend.ends_with(subject.backend) ? 3 : 2;
-        if (rank > best_rank) std::tie(best, best_rank) = std::pair(other, rank);
+        const Fitness fitness = fitness_of(candidate, subject, unchanged_peers);
+        if (fitness > best_fitness) std::tie(best, best_fitness) = std::pair(&other, fitness);
     }
     return best;
 }
@@ -68,8 +78,9 @@ std::vector<double> scaled_samples(const Metric& metric, const CaseResult& resul
     return samples;
 }
 
-void add_evidence(const Change& change, Pair pair, std::optional<Pair> reference,
-                  const std::optional<std::string>& objection, std::vector<Evidence>& family) {
+/// Without a `reference`, `objection` says why there can be no verdict.
+void add_evidence(const Change& change, Pair pair, const Pair* reference, const char* objection,
+                  std::vector<Evidence>& family) {
     const CaseResult& now = change.cases[pair.subject];
     const CaseResult& before = change.cases[pair.baseline];
     for (const Metric& metric : metrics()) {
@@ -80,12 +91,18 @@ void add_evidence(const Change& change, Pair pair, std::optional<Pair> reference
         const auto below =
             scaled_samples(metric, before, reference ? &change.cases[reference->baseline] : nullptr);
         if (above.empty() || below.empty()) continue;
-        Evidence& evidence =
-            family.emplace_back(make_evidence(now, before, pair, metric, unpaired_ratio(above, below)));
-        if (std::min(above.size(), below.size()) < fewest_rounds)
-            evidence.objection = "too few rounds have it";
-        if (objection) evidence.objection = objection;
+        const std::size_t rounds = std::min(above.size(), below.size());
+        family.push_back(make_evidence(change.cases, pair, metric, unpaired_ratio(above, below), rounds));
+        if (!reference) family.back().objection = objection;
     }
+}
+
+std::string scaling_note(const Change& change, Pair pair, const Pair* reference) {
+    const std::string& group = change.cases[pair.baseline].group_label;
+    if (reference) return fmt::format("{} is scaled by {}.", group, change.cases[reference->subject].label);
+    return group +
+           " has no floor in both reports, so a change cannot be told from the machine's drift; "
+           "add bare-epoll to --backend.";
 }
 
 std::set<std::string> unchanged_libraries(const Environment& before, const Environment& now) {
@@ -110,25 +127,13 @@ Change compare_reports(Report old_report, Report new_report) {
     std::vector<Evidence> family;
     std::set<std::string> notes;
     for (const Pair pair : matched) {
-        const auto reference =
-            differences.empty() ? find_reference(change, matched, pair, peers) : std::nullopt;
+        const Pair* reference = differences.empty() ? find_reference(change, matched, pair, peers) : nullptr;
         if (reference && reference->subject == pair.subject) continue;
-        CaseResult& before = change.cases[pair.baseline];
-        before.label = "the old report";
-        std::optional<std::string> objection;
-        if (reference) {
-            notes.insert(fmt::format("{} is scaled by {}.", before.group_label,
-                                     change.cases[reference->subject].label));
-        } else if (differences.empty()) {
-            objection = "no floor ran beside it in both reports";
-            notes.insert(fmt::format(
-                "{} has no floor in both reports, so a change cannot be told from the machine's drift; "
-                "add bare-epoll to --backend.",
-                before.group_label));
-        } else {
-            objection = "the machines differ";
-        }
+        change.cases[pair.baseline].label = "the old report";
         change.pairs.push_back(pair);
+        if (differences.empty()) notes.insert(scaling_note(change, pair, reference));
+        const char* objection =
+            differences.empty() ? "no floor ran beside it in both reports" : "the machines differ";
         add_evidence(change, pair, reference, objection, family);
     }
     change.comparisons = give_verdicts(family);

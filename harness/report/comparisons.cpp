@@ -48,14 +48,17 @@ bool is_overruled(const Comparison& comparison) {
     return reason && reason != reason_noise && reason != reason_chance && reason != reason_client_bound;
 }
 
-Evidence make_evidence(const CaseResult& subject, const CaseResult& baseline, Pair pair, const Metric& metric,
-                       const Ratio& ratio) {
+Evidence make_evidence(std::span<const CaseResult> cases, Pair pair, const Metric& metric, const Ratio& ratio,
+                       std::size_t rounds) {
+    const CaseResult& subject = cases[pair.subject];
+    const CaseResult& baseline = cases[pair.baseline];
     Evidence evidence;
     evidence.comparison = {
         subject.workload, subject.params, subject.backend, baseline.backend,      pair.subject,
         pair.baseline,    metric.name,    ratio.estimate,  Verdict::inconclusive, {}};
     evidence.p_value = ratio.p_value;
     evidence.client_bound = has_flag(subject, "client-bound") || has_flag(baseline, "client-bound");
+    if (rounds < fewest_rounds) evidence.objection = "too few rounds have it";
     if (metric.name == "slo_ops_per_second" &&
         is_lower_bound(ratio.estimate.median > 1 ? baseline : subject)) {
         evidence.objection = "the lower rate is only a lower bound";
@@ -94,9 +97,7 @@ std::vector<Comparison> compare_pairs(std::span<const CaseResult> cases, std::sp
             const Ratio ratio = paired_ratio(ratios);
             // A baseline that is often zero, as wakeups are under load, has no ratio.
             if (baseline.metric(metric.name)->median == 0 || !std::isfinite(ratio.estimate.high)) continue;
-            family.push_back(make_evidence(subject, baseline, pair, metric, ratio));
-            if (ratios.size() < fewest_rounds && !family.back().objection)
-                family.back().objection = "too few rounds have it";
+            family.push_back(make_evidence(cases, pair, metric, ratio, ratios.size()));
         }
     }
     return give_verdicts(family);

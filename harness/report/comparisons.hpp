@@ -25,8 +25,9 @@ struct Evidence {
 /// Whether it is inconclusive because no verdict may be given, which more rounds would not change.
 bool is_overruled(const Comparison& comparison);
 
-Evidence make_evidence(const CaseResult& subject, const CaseResult& baseline, Pair pair, const Metric& metric,
-                       const Ratio& ratio);
+/// `ratio` was taken over that many `rounds`.
+Evidence make_evidence(std::span<const CaseResult> cases, Pair pair, const Metric& metric, const Ratio& ratio,
+                       std::size_t rounds);
 
 /// Gives the verdicts of one family of comparisons.
 std::vector<Comparison> give_verdicts(const std::vector<Evidence>& family);

@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/report/render.hpp"
 
 namespace harness {
@@ -41,8 +41,8 @@ std::vector<std::string> row_of(const CaseResult& result) {
                           ? ""
                           : std::visit([](const auto& value) { return cell(value); }, found->second));
     }
-    row.insert(row.end(), {names_of(Status{}).at(static_cast<std::size_t>(result.status)),
-                           cell(result.reason.value_or("")), cell(join(result.flags, " "))});
+    row.insert(row.end(),
+               {name_of(result.status), cell(result.reason.value_or("")), cell(join(result.flags, " "))});
     for (const Metric& metric : metrics()) {
         const auto estimate = result.metric(metric.name);
         for (const auto part : {&Estimate::median, &Estimate::low, &Estimate::high})

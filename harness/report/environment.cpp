@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "harness/measure/proc.hpp"
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/report/build_info.hpp"
 #include "harness/servers/backend.hpp"
 

@@ -29,6 +29,7 @@ struct Environment {
     std::map<std::string, std::string> libraries;
 };
 
+/// All but `steal_share`, which takes a StealWatch.
 Environment read_environment();
 
 /// What makes results of the two incomparable, a phrase each. A different build does not.

@@ -11,20 +11,18 @@ bool is_client_bound(const CaseResult& result) {
 }
 
 bool missed_rate(const CaseResult& result) {
-    constexpr double enough = 0.95;
     // A reply that crosses the window's edge matters only where there are few.
     constexpr double edge_requests = 2;
     double expected = 0;
     double completed = 0;
     for (const Round& round : result.rounds) {
-        expected += enough * static_cast<double>(round.offered.value_or(0)) - edge_requests;
+        expected += achieved_share * static_cast<double>(round.offered.value_or(0)) - edge_requests;
         completed += static_cast<double>(round.completed);
     }
     return completed < expected;
 }
 
-/// While it stalls, a generator is late only with the requests that had room to go, so one long lag counts
-/// too.
+/// A generator that stalls is late only with the requests that had room to go, so one long lag counts too.
 bool is_stalled(const Round& round) {
     constexpr std::uint64_t late_ns = 100'000;
     const auto enough_for_p99 = static_cast<std::uint64_t>(round.window.count() / 100);
@@ -53,9 +51,8 @@ std::span<const Flag> flags() {
          "--client-threads or --client-via, or compare CPU at a fixed --rate",
          false, is_client_bound},
         {"shared-cpus",
-         "there were too few CPUs to pin each busy thread to its own, so there is no verdict; allow more "
-         "CPUs or "
-         "use fewer threads",
+         "there were too few CPUs to pin each busy thread to its own, so there is no verdict; "
+         "allow more CPUs or use fewer threads",
          true, [](Result result) { return result.placement.shared_cpus; }},
         {"throttled",
          "a cgroup quota allows less CPU than the case needs, so there is no verdict; raise the quota", true,
@@ -67,8 +64,8 @@ std::span<const Flag> flags() {
         {"few-samples", "rounds had too few samples for p99; raise --duration", false,
          [](Result result) { return result.metric("latency_max_ns") && !result.metric("latency_p99_ns"); }},
         {"rate-missed",
-         "less than 95% of the offered rate was achieved, so latency is time in a growing queue; lower "
-         "--rate",
+         "less than 95% of the offered rate was achieved, so latency is time in a growing queue; "
+         "lower --rate",
          false, missed_rate},
         {"stalled",
          "in some round the generator fell behind for long enough to raise that round's p99; the medians are "

@@ -11,6 +11,9 @@ namespace harness {
 /// A generator that is usefully busy for this much of a window may be what limits it.
 inline constexpr double client_bound_share = 0.9;
 
+/// A rate counts as achieved when this much of it is.
+inline constexpr double achieved_share = 0.95;
+
 /// A reason to read a case with care.
 struct Flag {
     std::string name;
@@ -19,6 +22,7 @@ struct Flag {
     bool (*applies)(const CaseResult&) = nullptr;
 };
 
+/// In the order of a case's list.
 std::span<const Flag> flags();
 
 /// Of a case whose metrics are known.

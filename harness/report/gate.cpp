@@ -4,7 +4,9 @@
 #include <array>
 #include <tuple>
 
+#include "harness/plan/exit_status.hpp"
 #include "harness/plan/input_error.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/plan/values.hpp"
 #include "harness/report/flags.hpp"
@@ -88,6 +90,8 @@ Judgement judge(const Gate& gate, std::span<const CaseResult> cases, std::span<c
             const auto found = index.find({pair.subject, pair.baseline, metric});
             if (found != index.end()) {
                 judge_one(gate, *found->second, subject, what, findings);
+            } else if (subject.metric(metric) && baseline.metric(metric)) {
+                findings.undecided.push_back(what + " has no ratio; choose another --metric.");
             } else if (should_have(subject, metric) && should_have(baseline, metric)) {
                 findings.undecided.push_back(what + " has too few samples; raise --duration.");
             }
@@ -103,7 +107,7 @@ Judgement judge(const Gate& gate, std::span<const CaseResult> cases, std::span<c
 }
 
 int status_of(const GateResult& result) {
-    constexpr std::array statuses{0, 1, 3};
+    constexpr std::array statuses{exit_status::done, exit_status::failed, exit_status::undecided};
     return statuses.at(static_cast<std::size_t>(result.outcome));
 }
 

@@ -8,10 +8,11 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "harness/measure/histogram.hpp"
 #include "harness/plan/input_error.hpp"
+#include "harness/plan/names.hpp"
 #include "harness/plan/values.hpp"
 #include "harness/report/json_file.hpp"
-#include "harness/report/report.hpp"
 #include "harness/suites/suite_json.hpp"
 
 namespace harness {
@@ -21,14 +22,10 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
-/// Reports name their enumerators. Between processes of one version, numbers do.
-template <class Type>
-concept Named = std::is_enum_v<Type> && requires(Type value) { names_of(value); };
-
-/// `visit("key", member, Need::always)` refuses a file without that key. Otherwise the member keeps its
-/// default.
+/// `visit("key", member, Need::always)` refuses a file without the key. Else the member keeps its default.
 enum class Need : std::uint8_t { optional, always };
 
+/// A histogram as it is stored: only the bins that hold a sample.
 struct SparseHistogram {
     std::vector<std::uint64_t> lowest_ns;
     std::vector<std::uint64_t> counts;
@@ -62,8 +59,8 @@ Json encode(const Type& value) {
         return suite_to_json(value);
     } else if constexpr (std::is_same_v<Type, std::chrono::nanoseconds>) {
         return value.count();
-    } else if constexpr (Named<Type>) {
-        return names_of(value).at(static_cast<std::size_t>(value));
+    } else if constexpr (std::is_enum_v<Type>) {
+        return name_of(value);
     } else if constexpr (std::is_scalar_v<Type> || std::is_same_v<Type, std::string>) {
         return value;
     } else {
@@ -76,6 +73,7 @@ Json encode(const Type& value) {
     }
 }
 
+/// Unless `holds`, throws InputError: `json` is not `what` it should be.
 inline void expect(bool holds, std::string_view what, const Json& json) {
     if (!holds)
         throw InputError("expected {}, not {}", what, json.is_number() ? compact(json) : json.type_name());
@@ -137,10 +135,8 @@ void decode(const Json& json, Type& value) {
         expect(json.is_object(), "an object", json);
     } else if constexpr (std::is_same_v<Type, std::chrono::nanoseconds>) {
         value = Type(decode_scalar<std::int64_t>(json));
-    } else if constexpr (Named<Type>) {
-        value = static_cast<Type>(parse_choice(decode_scalar<std::string>(json), names_of(value)));
     } else if constexpr (std::is_enum_v<Type>) {
-        value = static_cast<Type>(decode_scalar<int>(json));
+        value = static_cast<Type>(parse_choice(decode_scalar<std::string>(json), names_of(value)));
     } else if constexpr (std::is_scalar_v<Type> || std::is_same_v<Type, std::string>) {
         value = decode_scalar<Type>(json);
     } else {
@@ -158,38 +154,6 @@ void fields(auto& visit, SparseHistogram& histogram) {
     visit("lowest_ns", histogram.lowest_ns, Need::always);
     visit("counts", histogram.counts, Need::always);
     visit("max_ns", histogram.max_ns, Need::always);
-}
-
-void fields(auto& visit, Usage& usage) {
-    visit("window_ns", usage.window);
-    visit("cpu_ns", usage.cpu_ns);
-    visit("wakeups", usage.wakeups);
-    visit("loop_turns", usage.loop_turns);
-    visit("own_syscalls", usage.own_syscalls);
-    visit("kernel_syscalls", usage.kernel_syscalls);
-    visit("peak_rss_bytes", usage.peak_rss_bytes);
-    visit("anonymous_bytes", usage.anonymous_bytes);
-}
-
-void fields(auto& visit, SloProbe& probe) {
-    visit("rate", probe.rate, Need::always);
-    visit("held", probe.held, Need::always);
-    visit("client_bound", probe.client_bound);
-}
-
-void fields(auto& visit, Round& round) {
-    visit("window_ns", round.window, Need::always);
-    visit("completed", round.completed, Need::always);
-    visit("bytes", round.bytes);
-    visit("offered", round.offered);
-    visit("unanswered", round.unanswered);
-    visit("lost", round.lost);
-    visit("useful_share", round.useful_share);
-    visit("server", round.server);
-    visit("slo_probes", round.slo_probes);
-    visit("latency", round.latency);
-    visit("latency_by_size", round.latency_by_size);
-    visit("send_lag", round.send_lag);
 }
 
 }  // namespace harness

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/plan/input_error.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/servers/descriptor.hpp"
 

@@ -8,8 +8,7 @@ namespace harness {
 
 using Json = nlohmann::ordered_json;
 
-/// Comments are allowed. A repeated key is an error, since one of its values would be lost. Throws
-/// InputError.
+/// Allows comments. Throws InputError, also for a repeated key, one of whose values would be lost.
 Json parse_json(std::string_view text);
 
 /// The whole file. Throws InputError past `limit` bytes.

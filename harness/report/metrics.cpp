@@ -1,10 +1,9 @@
 #include "harness/report/metrics.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "harness/plan/names.hpp"
 #include "harness/plan/units.hpp"
-#include "harness/report/flags.hpp"
 
 namespace harness {
 namespace {
@@ -84,46 +83,6 @@ Number slo_rate(const Round& round, const CaseResult& /*unused*/) {
     return highest;
 }
 
-/// Whether the generator, and not the server, set the limit that a search found.
-bool generator_gave_out(const Round& round) {
-    const SloProbe* lowest_miss = nullptr;
-    for (const SloProbe& probe : round.slo_probes) {
-        if (!probe.held && (lowest_miss == nullptr || probe.rate < lowest_miss->rate)) lowest_miss = &probe;
-    }
-    return lowest_miss == nullptr ? !round.slo_probes.empty() : lowest_miss->client_bound;
-}
-
-std::vector<CurvePoint> curve_of(const Histogram& latency) {
-    constexpr auto percentiles = std::to_array<double>(
-        {1, 10, 25, 50, 75, 90, 95, 98, 99, 99.5, 99.8, 99.9, 99.95, 99.98, 99.99, 99.995, 99.998, 99.999});
-    std::vector<CurvePoint> curve;
-    for (const double point : percentiles) {
-        if (const Count value = percentile_of(latency, point)) curve.push_back({point, *value});
-    }
-    if (!latency.empty()) curve.push_back({100, latency.max()});
-    return curve;
-}
-
-std::vector<SizeLatency> by_size(const std::vector<Round>& rounds, const SizeMix& mix) {
-    std::vector<SizeLatency> sizes;
-    for (std::size_t index = 0; index < mix.size(); ++index) {
-        Histogram all;
-        for (const Round& round : rounds) all.merge(round.latency_by_size.at(index));
-        sizes.push_back({mix[index].bytes, all.count(), percentile_of(all, 50), percentile_of(all, 99),
-                         percentile_of(all, 99.9), all.empty() ? Count() : all.max()});
-    }
-    return sizes;
-}
-
-SloResult judge(const Slo& goal, const CaseResult& result, const Histogram& latency) {
-    std::uint64_t unanswered = 0;
-    for (const Round& round : result.rounds) unanswered += round.unanswered;
-    const auto limited = static_cast<std::size_t>(std::ranges::count_if(result.rounds, generator_gave_out));
-    return {goal.percentile, goal.limit,
-            result.params.contains("rate") ? holds(goal, latency, unanswered) : std::nullopt,
-            2 * limited >= result.rounds.size()};
-}
-
 }  // namespace
 
 std::span<const Metric> metrics() {
@@ -155,11 +114,7 @@ std::span<const Metric> metrics() {
     return all;
 }
 
-const Metric* find_metric(std::string_view name) {
-    const auto all = metrics();
-    const auto found = std::ranges::find(all, name, &Metric::name);
-    return found == all.end() ? nullptr : &*found;
-}
+const Metric* find_metric(std::string_view name) { return find_named(metrics(), name); }
 
 std::vector<double> samples_of(const Metric& metric, const CaseResult& result) {
     std::vector<double> samples;
@@ -167,31 +122,6 @@ std::vector<double> samples_of(const Metric& metric, const CaseResult& result) {
         if (const Number sample = metric.of(round, result)) samples.push_back(*sample);
     }
     return samples;
-}
-
-std::optional<bool> holds(const Slo& goal, Histogram latency, std::uint64_t unanswered) {
-    const auto limit_ns = static_cast<std::uint64_t>(goal.limit.count());
-    latency.record(2 * limit_ns, unanswered);
-    const Count reached = percentile_of(latency, goal.percentile);
-    return reached ? std::optional(*reached <= limit_ns) : std::nullopt;
-}
-
-void summarise(CaseResult& result, const SizeMix& mix, const std::optional<Slo>& goal) {
-    const bool ok = result.status == Status::ok;
-    for (const Metric& metric : metrics()) {
-        const std::vector<double> samples = samples_of(metric, result);
-        const bool known = ok && 2 * samples.size() > result.rounds.size();
-        result.metrics[metric.name] = known ? std::optional(estimate_median(samples)) : std::nullopt;
-    }
-    if (!ok) return;
-
-    Histogram latency;
-    for (const Round& round : result.rounds) latency.merge(round.latency);
-    result.latency_curve = curve_of(latency);
-    result.latency_by_size = by_size(result.rounds, mix);
-    if (goal) result.slo = judge(*goal, result, latency);
-    if (result.metric("syscalls_per_op")) result.syscall_source = result.counting_pass ? "kernel" : "own";
-    result.flags = flags_of(result);
 }
 
 }  // namespace harness

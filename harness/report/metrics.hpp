@@ -8,6 +8,7 @@
 
 namespace harness {
 
+/// A figure that is derived from each round.
 struct Metric {
     /// Only rates and costs are compared between cases.
     enum class Kind : std::uint8_t { rate, cost, fact };
@@ -19,16 +20,12 @@ struct Metric {
     std::optional<double> (*of)(const Round&, const CaseResult&) = nullptr;
 };
 
+/// In the order of the columns.
 std::span<const Metric> metrics();
+/// Null for an unknown name.
 const Metric* find_metric(std::string_view name);
 
 /// The metric in each round that has it.
 std::vector<double> samples_of(const Metric& metric, const CaseResult& result);
-
-/// Whether the requests held the goal, counting an unanswered one as late. Empty with too few samples.
-std::optional<bool> holds(const Slo& goal, Histogram latency, std::uint64_t unanswered);
-
-/// Derives everything else in a case from its rounds. `mix` holds the sizes of Round::latency_by_size.
-void summarise(CaseResult& result, const SizeMix& mix, const std::optional<Slo>& goal);
 
 }  // namespace harness

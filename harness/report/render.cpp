@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
+#include "harness/report/flags.hpp"
 #include "harness/report/sentences.hpp"
 #include "harness/workloads/workload.hpp"
 
@@ -72,9 +74,8 @@ Table sizes_table(const Cases& cases) {
 
 std::string ratio_cell(const Comparison& comparison, bool has_interval) {
     const auto& [median, low, high] = comparison.ratio;
-    const std::string verdict = comparison.verdict == Verdict::inconclusive
-                                    ? "?"
-                                    : names_of(Verdict{}).at(static_cast<std::size_t>(comparison.verdict));
+    const std::string verdict =
+        comparison.verdict == Verdict::inconclusive ? "?" : name_of(comparison.verdict);
     if (median <= 0 || !has_interval) return times(median) + " " + verdict;
     return fmt::format("{} \u00b1{:.0f}% {}", times(median),
                        100 * std::max(high - median, median - low) / median, verdict);
@@ -93,8 +94,8 @@ Table ratios_table(const std::vector<CaseResult>& cases, const Comparisons& comp
             table.rows.emplace_back(table.headings.size()).front() =
                 cases[comparison->case_index].label + " / " + cases[comparison->baseline_index].label;
         }
-        table.rows[row->second][1 + static_cast<std::size_t>(metric - metrics().data())] = ratio_cell(
-            *comparison, std::ranges::count(cases[comparison->case_index].flags, "few-rounds") == 0);
+        table.rows[row->second][1 + static_cast<std::size_t>(metric - metrics().data())] =
+            ratio_cell(*comparison, !has_flag(cases[comparison->case_index], "few-rounds"));
     }
     return table;
 }

@@ -9,35 +9,15 @@
 #include <string>
 #include <vector>
 
-#include "harness/measure/histogram.hpp"
+#include "harness/measure/round.hpp"
 #include "harness/measure/statistics.hpp"
-#include "harness/measure/usage.hpp"
+#include "harness/plan/names.hpp"
 #include "harness/plan/suite.hpp"
 #include "harness/report/environment.hpp"
 
 namespace harness {
 
-struct SloProbe {
-    double rate = 0;
-    bool held = false;
-    bool client_bound = false;
-};
-
-struct Round {
-    std::chrono::nanoseconds window{};
-    std::uint64_t completed = 0;
-    std::uint64_t bytes = 0;
-    std::optional<std::uint64_t> offered;
-    std::uint64_t unanswered = 0;
-    std::uint64_t lost = 0;
-    std::optional<double> useful_share;  ///< Empty where there is no generator.
-    Histogram latency;
-    std::vector<Histogram> latency_by_size;
-    Histogram send_lag;
-    Usage server;
-    std::vector<SloProbe> slo_probes;
-};
-
+/// Where the two sides ran.
 struct Placement {
     std::vector<int> server_cpus;
     std::vector<int> client_cpus;
@@ -46,11 +26,13 @@ struct Placement {
     bool throttled = false;
 };
 
+/// A percentile of all rounds together.
 struct CurvePoint {
     double percentile = 0;
     std::uint64_t latency_ns = 0;
 };
 
+/// The latency of one size of a mix, over all rounds together.
 struct SizeLatency {
     std::uint64_t bytes = 0;
     std::uint64_t samples = 0;
@@ -60,6 +42,7 @@ struct SizeLatency {
     std::optional<std::uint64_t> max_ns;
 };
 
+/// `met` is for a fixed rate, and `at_least` for a search.
 struct SloResult {
     double percentile = 0;
     std::chrono::nanoseconds limit{};
@@ -69,6 +52,7 @@ struct SloResult {
 
 enum class Status : std::uint8_t { ok, skipped, failed };
 
+/// A case's rounds, and what follows from them.
 struct CaseResult {
     std::string workload;
     std::string backend;
@@ -90,6 +74,7 @@ struct CaseResult {
     std::optional<Round> counting_pass;
     std::optional<std::uint64_t> anonymous_bytes_without_idle;
 
+    /// Empty where it is unknown.
     [[nodiscard]] std::optional<Estimate> metric(const std::string& name) const {
         const auto found = metrics.find(name);
         return found == metrics.end() ? std::nullopt : found->second;
@@ -99,6 +84,7 @@ struct CaseResult {
 
 enum class Verdict : std::uint8_t { better, worse, same, inconclusive };
 
+/// One metric of a case, over the same of a baseline.
 struct Comparison {
     std::string workload;
     Values params;
@@ -112,6 +98,7 @@ struct Comparison {
     std::optional<std::string> reason;
 };
 
+/// What `--fail-if-slower` found.
 struct GateResult {
     enum class Outcome : std::uint8_t { passed, tripped, undecided };
 
@@ -133,12 +120,8 @@ struct Report {
     std::vector<Comparison> comparisons;
 };
 
-inline std::vector<std::string> names_of(Status /*unused*/) { return {"ok", "skipped", "failed"}; }
-inline std::vector<std::string> names_of(Verdict /*unused*/) {
-    return {"better", "worse", "same", "inconclusive"};
-}
-inline std::vector<std::string> names_of(GateResult::Outcome /*unused*/) {
-    return {"passed", "tripped", "undecided"};
-}
+inline Names names_of(Status /*unused*/) { return {"ok", "skipped", "failed"}; }
+inline Names names_of(Verdict /*unused*/) { return {"better", "worse", "same", "inconclusive"}; }
+inline Names names_of(GateResult::Outcome /*unused*/) { return {"passed", "tripped", "undecided"}; }
 
 }  // namespace harness

@@ -1,7 +1,7 @@
 #include "harness/report/report_json.hpp"
 
 #include "harness/plan/limits.hpp"
-#include "harness/report/json_fields.hpp"
+#include "harness/report/round_fields.hpp"
 
 namespace harness {
 
@@ -133,9 +133,9 @@ void check_report_format(const Json& json) {
     }
     const Json version = json.value("version", Json());
     if (version == report_version) return;
+    within("version", [&] { expect(version.is_number(), "a number", version); });
     throw InputError("its version is {}, and this program reads version {}{}", compact(version),
-                     report_version,
-                     version.is_number() && version > report_version ? "; use a newer unpark" : "");
+                     report_version, version > report_version ? "; use a newer unpark" : "");
 }
 
 Report load_report(const std::string& path) {

@@ -7,6 +7,7 @@
 
 namespace harness {
 
+/// The JSON file.
 std::string report_to_text(const Report& report);
 
 /// Everything but the suite. Throws InputError with the path and the cause.

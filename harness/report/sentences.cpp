@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/report/comparisons.hpp"
 #include "harness/report/flags.hpp"

@@ -7,6 +7,7 @@ namespace harness {
 /// What a run found, in plain words: what wins on what, what ties, and what calls for care.
 std::vector<std::string> closing_sentences(const Report& report);
 
+/// The findings, then the outcome.
 std::vector<std::string> gate_sentences(const GateResult& gate);
 
 /// `1.21x`, `0.085x`, `12.3x`.

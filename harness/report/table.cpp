@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/plan/units.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {
@@ -39,9 +39,7 @@ std::vector<Column> columns_of(const Table& table, Style style) {
     std::vector<Column> columns;
     for (std::size_t index = 0; index < table.headings.size(); ++index) {
         if (std::ranges::all_of(table.rows, [&](const auto& row) { return row[index].empty(); })) continue;
-        Column column{{escaped(table.headings[index], style)},
-                      0,
-                      index >= table.first_number && index < table.end_of_numbers};
+        Column column{{escaped(table.headings[index], style)}, 0, index > 0 && index < table.end_of_numbers};
         for (const auto& row : table.rows) {
             column.cells.push_back(row[index].empty() && column.numeric ? "-" : escaped(row[index], style));
         }
@@ -85,12 +83,6 @@ std::string format_list(const std::vector<std::string>& items, Style style) {
     std::string text;
     for (const std::string& item : items) text += "- " + escaped(item, style) + "\n";
     return items.empty() ? "" : text + "\n";
-}
-
-std::string printable(std::string_view text) {
-    std::string safe(text);
-    std::ranges::replace_if(safe, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-    return safe;
 }
 
 }  // namespace harness

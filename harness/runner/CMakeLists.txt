@@ -1,3 +1,3 @@
 target_sources(unpark_harness PRIVATE
-    process.cpp protocol.cpp host.cpp hosted.cpp agent.cpp agent_roles.cpp
+    protocol.cpp host.cpp hosted.cpp agent.cpp agent_roles.cpp
     interrupt.cpp crew.cpp placement.cpp round.cpp slo_search.cpp progress.cpp group_run.cpp runner.cpp)

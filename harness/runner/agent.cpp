@@ -5,11 +5,13 @@
 #include <sched.h>
 
 #include <array>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
+#include "harness/plan/exit_status.hpp"
 #include "harness/runner/interrupt.hpp"
-#include "harness/runner/process.hpp"
+#include "harness/servers/process.hpp"
 
 namespace harness {
 namespace {
@@ -19,7 +21,7 @@ namespace {
     static std::mutex first_to_leave;
     first_to_leave.lock();
     end_descendants();
-    ::_exit(status);
+    std::quick_exit(status);
 }
 
 /// The watching thread sleeps throughout, so it adds nothing to any count.
@@ -30,7 +32,7 @@ void leave_with_runner(int input) {
         std::array<pollfd, 2> watched{{{input, POLLRDHUP, 0}, {interrupt_descriptor(), POLLIN, 0}}};
         while (::poll(watched.data(), watched.size(), -1) < 0) {
         }
-        leave(watched[0].revents != 0 ? 0 : 1);
+        leave(watched[0].revents != 0 ? exit_status::done : exit_status::failed);
     }).detach();
 }
 
@@ -68,14 +70,14 @@ void RunnerLink::send(const Message& message) const {
     try {
         write_all(output_.get(), to_line(message));
     } catch (const std::system_error&) {
-        leave(1);
+        leave(exit_status::failed);
     }
 }
 
 Message RunnerLink::receive() {
     for (;;) {
         if (const auto message = take_message(pending_)) return *message;
-        if (!read_some(input_.get(), pending_)) leave(0);
+        if (!read_some(input_.get(), pending_)) leave(exit_status::done);
     }
 }
 
@@ -92,7 +94,7 @@ void run_agent() {
         obey(runner);
     } catch (const std::exception& error) {
         runner.send({"error", error.what()});
-        leave(1);
+        leave(exit_status::failed);
     }
 }
 

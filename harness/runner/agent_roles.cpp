@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "harness/load/generator.hpp"
 #include "harness/measure/meter.hpp"
@@ -18,8 +19,7 @@ std::unique_ptr<SyscallCounter> counter_for(const Job& job) {
 }
 
 /// While threads share a descriptor table, the kernel counts a reference for every call on a socket. This
-/// thread takes a copy, so that its presence does not slow the server against a peer that is a program of its
-/// own.
+/// thread takes a copy, so that it does not slow the server against a peer that is a program of its own.
 void leave_descriptor_table() { ::close_range(~0U, ~0U, CLOSE_RANGE_UNSHARE); }
 
 /// Runs ever larger batches for the warm-up time, and returns the last one's operations a second.
@@ -51,11 +51,13 @@ void fill_window(InProcess& work, double per_second, Seconds window, Round& roun
 
 void act_as_server(RunnerLink& runner, const Job& job) {
     const auto syscalls = counter_for(job);
-    const HostedServer server(job, 0);
+    // Static, as an agent leaves from any thread and without destructors.
+    static const HostedServer server(job, 0);
+    std::at_quick_exit([] { server.remove_socket_file(); });
     leave_descriptor_table();
     Meter meter(
         server.is_own_program() ? Meter::Scope::descendants : Meter::Scope::other_threads,
-        [&] { return server.counts(); }, syscalls.get());
+        [] { return server.counts(); }, syscalls.get());
     runner.send({"listening", server.address()});
     for (;;) {
         const Message order = runner.receive();
@@ -70,33 +72,17 @@ void act_as_server(RunnerLink& runner, const Job& job) {
 }
 
 void act_as_generator(RunnerLink& runner, const Job& job) {
-    const LoadConfig config{job.workload, job.params,      job.address, job.foreign, job.client_threads,
-                            job.seed,     Method::warm_up, job.window,  job.timeout};
     // The load goes on during both waits, so the server's window sees nothing but steady load.
     LoadEvents events;
     events.warm = [&] {
         runner.send({"warm"});
         runner.await("go");
     };
-    events.window_opened = [] {};
     events.window_closed = [&] {
         runner.send({"closed"});
         runner.await("finish");
     };
-    LoadResult load = generate_load(config, events);
-    const Round round{load.window,
-                      load.completed,
-                      load.bytes,
-                      load.offered,
-                      load.unanswered,
-                      load.lost,
-                      std::clamp(load.useful_share, 0.0, 1.0),
-                      std::move(load.latency),
-                      std::move(load.latency_by_size),
-                      std::move(load.send_lag),
-                      {},
-                      {}};
-    runner.send({"result", pack(Outcome{round, load.driver})});
+    runner.send({"result", pack(generate_load(load_of(job), events))});
 }
 
 void act_in_process(RunnerLink& runner, const Job& job) {
@@ -104,15 +90,15 @@ void act_in_process(RunnerLink& runner, const Job& job) {
     const auto work = usable_backend(job.backend).in_process(*find_workload(job.workload), job.params);
     const double per_second = warm_up(*work);
     Meter meter(
-        work->process() ? Meter::Scope::descendants : Meter::Scope::whole_process,
+        work->is_own_program() ? Meter::Scope::descendants : Meter::Scope::whole_process,
         [&] { return work->counts(); }, syscalls.get());
-    Outcome outcome;
+    Round round;
     meter.open();
-    fill_window(*work, per_second, job.window, outcome.round);
-    outcome.round.server = meter.close();
+    fill_window(*work, per_second, job.window, round);
+    round.server = meter.close();
     // Here one thread reads both, and the meter's own reading is no part of the work.
-    outcome.round.server.window = outcome.round.window;
-    runner.send({"result", pack(outcome)});
+    round.server.window = round.window;
+    runner.send({"result", pack(round)});
     for (;;) runner.receive();
 }
 

@@ -6,10 +6,10 @@
 
 #include <csignal>
 
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
-#include "harness/report/table.hpp"
 #include "harness/runner/interrupt.hpp"
-#include "harness/runner/process.hpp"
+#include "harness/servers/process.hpp"
 
 namespace harness {
 namespace {
@@ -19,6 +19,9 @@ using Clock = std::chrono::steady_clock;
 
 /// An agent needs up to a second to end a server that ignores SIGTERM.
 constexpr auto time_to_leave = 3s;
+/// A dying process closes its sockets a moment before its parent can tell.
+constexpr auto time_to_be_seen_dead = 20ms;
+constexpr auto time_for_last_answer = 500ms;
 
 void read_errors(Crew::Child& child) {
     constexpr std::size_t kept_bytes = 400;
@@ -89,15 +92,9 @@ void Crew::send(Child& child, const Message& message) {
 }
 
 std::string Crew::await(Child& child, std::string_view kind, std::chrono::nanoseconds patience) {
-    const auto deadline = Clock::now() + patience;
-    while (child.inbox.empty()) {
-        const auto left = deadline - Clock::now();
-        if (left <= 0ns) {
-            fail(child,
-                 fmt::format("no answer within {} (waiting for '{}'); raise --timeout if it is only slow",
-                             rounded_duration(static_cast<double>(patience.count())), kind));
-        }
-        poll_once(left);
+    if (!wait_for_message(child, patience)) {
+        fail(child, fmt::format("no answer within {} (waiting for '{}'); raise --timeout if it is only slow",
+                                rounded_duration(patience), kind));
     }
     Message message = std::move(child.inbox.front());
     child.inbox.pop_front();
@@ -111,15 +108,23 @@ std::optional<std::string> Crew::last_failure(Child& server) {
         if (&child != &server) child.output = {};
     }
     try {
-        // A dying process closes its sockets a moment before its parent can tell.
-        poll_once(20ms);
+        poll_once(time_to_be_seen_dead);
         send(server, {"close"});
-        const auto deadline = Clock::now() + 500ms;
-        while (server.inbox.empty() && Clock::now() < deadline) poll_once(100ms);
+        wait_for_message(server, time_for_last_answer);
         return std::nullopt;
     } catch (const std::runtime_error& failure) {
         return failure.what();
     }
+}
+
+bool Crew::wait_for_message(const Child& child, std::chrono::nanoseconds patience) {
+    const auto deadline = Clock::now() + patience;
+    while (child.inbox.empty()) {
+        const auto left = deadline - Clock::now();
+        if (left <= 0ns) return false;
+        poll_once(left);
+    }
+    return true;
 }
 
 void Crew::poll_once(std::chrono::nanoseconds patience) {

@@ -46,6 +46,7 @@ public:
     std::optional<std::string> last_failure(Child& server);
 
 private:
+    bool wait_for_message(const Child& child, std::chrono::nanoseconds patience);
     void poll_once(std::chrono::nanoseconds patience);
 
     std::deque<Child> children_;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "harness/load/request.hpp"
+#include "harness/report/case_summary.hpp"
 #include "harness/report/metrics.hpp"
 #include "harness/runner/slo_search.hpp"
 
@@ -15,6 +16,9 @@ using std::chrono::nanoseconds;
 
 /// Below this, page granularity swamps the memory of the idle connections.
 constexpr std::size_t fewest_idle_to_weigh = 100;
+
+/// Below 2^63, which an agent can read.
+std::uint64_t draw_seed(Random& random) { return random() >> 1U; }
 
 /// The window in which `rate` gives enough samples for p99, or for the goal's percentile if that is higher.
 nanoseconds window_for(const Method& method, std::optional<double> rate) {
@@ -42,7 +46,7 @@ void GroupRun::prepare_case(std::size_t index) {
     if (one.target && group_.method.duration) return;
 
     RoundRequest request{one.params, std::min<nanoseconds>(windows_[index], Method::longest_window),
-                         random_() >> 1U, true};
+                         draw_seed(random_), true};
     std::optional<Round> pilot = attempt(index, request);
     if (!pilot) return;
     const bool has_latency = group_.is_network() || !pilot->latency.empty();
@@ -64,7 +68,7 @@ void GroupRun::add_rounds(std::size_t count) {
     for (std::size_t pass = 0; pass < count; ++pass) {
         std::ranges::shuffle(order, random_);
         // The cases of one pass draw the same sizes and arrivals.
-        const std::uint64_t seed = random_() >> 1U;
+        const std::uint64_t seed = draw_seed(random_);
         for (const std::size_t index : order) {
             const Case& one = group_.cases[index];
             auto round = attempt(index, {one.params, windows_[index], seed, false,

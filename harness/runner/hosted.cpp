@@ -3,51 +3,33 @@
 #include <fmt/format.h>
 #include <sys/socket.h>
 
-#include <map>
+#include <boost/algorithm/string/replace.hpp>
 #include <thread>
 
 #include "harness/plan/units.hpp"
-#include "harness/runner/process.hpp"
+#include "harness/servers/process.hpp"
+#include "harness/servers/socket_address.hpp"
 
 namespace harness {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::string filled_in(std::string word, const std::map<std::string, std::string>& values) {
-    for (const auto& [name, value] : values) {
-        for (auto at = word.find(name); at != std::string::npos; at = word.find(name, at + value.size())) {
-            word.replace(at, name.size(), value);
-        }
-    }
-    return word;
+constexpr auto time_between_attempts = 2ms;
+
+bool accepts_connections(SocketAddress address) {
+    const Descriptor socket(
+        checked(::socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+    return ::connect(socket.get(), address.get(), address.length) == 0;
 }
-
-/// A socket's own address, to connect to later.
-class Endpoint {
-public:
-    explicit Endpoint(const Descriptor& socket) {
-        checked(::getsockname(socket.get(), generic(), &length_), "getsockname");
-    }
-
-    bool accepts_connections() {
-        const Descriptor socket(
-            checked(::socket(address_.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
-        return ::connect(socket.get(), generic(), length_) == 0;
-    }
-
-private:
-    sockaddr* generic() { return static_cast<sockaddr*>(static_cast<void*>(&address_)); }
-
-    sockaddr_storage address_{};
-    socklen_t length_ = sizeof address_;
-};
 
 }  // namespace
 
 HostedServer::HostedServer(const Job& job, std::uint16_t port) {
     Listener listener = listen_on(job.params.transport, job.address, port);
     address_ = listener.address;
+    if (job.params.transport == Transport::unix_socket && !address_.starts_with('@'))
+        socket_file_.path = address_;
     if (job.command.empty()) {
         start_backend(job, std::move(listener));
     } else {
@@ -69,24 +51,24 @@ void HostedServer::start_backend(const Job& job, Listener listener) {
 
 void HostedServer::start_command(const Job& job, Listener listener) {
     // Our socket was only to find a free port.
-    Endpoint endpoint(listener.socket);
+    const auto endpoint = SocketAddress::of(listener.socket);
     listener.socket = {};
-    Argv command;
-    for (const std::string& word : job.command) {
-        command.push_back(filled_in(word, {{"{port}", std::to_string(listener.port)},
-                                           {"{address}", job.address},
-                                           {"{threads}", std::to_string(job.params.threads)}}));
+    Argv command = job.command;
+    for (std::string& word : command) {
+        boost::replace_all(word, "{port}", std::to_string(listener.port));
+        boost::replace_all(word, "{address}", job.address);
+        boost::replace_all(word, "{threads}", std::to_string(job.params.threads));
     }
     child_ = spawn({command, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO}});
 
     const auto deadline = std::chrono::steady_clock::now() + job.timeout;
-    while (!endpoint.accepts_connections()) {
+    while (!accepts_connections(endpoint)) {
         check_alive();
         if (std::chrono::steady_clock::now() > deadline) {
             throw std::runtime_error(
                 fmt::format("it did not listen on {} within {}", address_, exact_duration(job.timeout)));
         }
-        std::this_thread::sleep_for(2ms);
+        std::this_thread::sleep_for(time_between_attempts);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include <memory>
 #include <optional>
@@ -26,11 +26,24 @@ public:
     /// Throws if its program has failed.
     void check_alive() const;
 
+    /// What destruction would do to a Unix socket's path, for a process that ends without it.
+    void remove_socket_file() const { socket_file_.remove(); }
+
 private:
+    struct SocketFile {
+        ~SocketFile() { remove(); }
+        void remove() const {
+            if (path) ::unlink(path->c_str());
+        }
+
+        std::optional<std::string> path;
+    };
+
     void start_backend(const Job& job, Listener listener);
     void start_command(const Job& job, Listener listener);
 
     std::string address_;
+    SocketFile socket_file_;
     std::unique_ptr<Server> server_;
     std::optional<pid_t> child_;
 };

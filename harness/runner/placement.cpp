@@ -5,6 +5,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "harness/servers/listen.hpp"
+
 namespace harness {
 
 Seating assign_cpus(std::span<const Tenant> tenants) {
@@ -32,7 +34,7 @@ Seating assign_cpus(std::span<const Tenant> tenants) {
 std::string choose_address(const Host& server, std::span<const Tenant> generators) {
     const auto remote = std::ranges::find_if(
         generators, [&](const Tenant& one) { return one.host.network != server.network; });
-    if (remote == generators.end()) return "127.0.0.1";
+    if (remote == generators.end()) return loopback;
     if (server.interfaces.empty())
         throw std::runtime_error("the server has no IPv4 address but loopback; give one with --bind");
     for (const Interface& interface : server.interfaces) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "harness/report/table.hpp"
+#include "harness/plan/text.hpp"
 
 namespace harness {
 namespace {

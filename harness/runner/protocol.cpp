@@ -1,7 +1,7 @@
 #include "harness/runner/protocol.hpp"
 
-#include "harness/report/json_fields.hpp"
-#include "harness/report/table.hpp"
+#include "harness/plan/text.hpp"
+#include "harness/report/round_fields.hpp"
 
 namespace harness {
 
@@ -63,9 +63,14 @@ void fields(auto& visit, Host& host) {
     visit("interfaces", host.interfaces);
 }
 
-void fields(auto& visit, Outcome& outcome) {
-    visit("round", outcome.round);
-    visit("generator", outcome.generator);
+void fields(auto& visit, LoadResult& result) {
+    fields(visit, static_cast<Round&>(result));
+    visit("driver", result.driver);
+}
+
+LoadConfig load_of(const Job& job) {
+    return {job.workload, job.params,      job.address, job.foreign, job.client_threads,
+            job.seed,     Method::warm_up, job.window,  job.timeout};
 }
 
 std::string to_line(const Message& message) {
@@ -101,10 +106,12 @@ Body unpack(const std::string& text) {
 template std::string pack(const Host&);
 template std::string pack(const Job&);
 template std::string pack(const Usage&);
-template std::string pack(const Outcome&);
+template std::string pack(const Round&);
+template std::string pack(const LoadResult&);
 template Host unpack(const std::string&);
 template Job unpack(const std::string&);
 template Usage unpack(const std::string&);
-template Outcome unpack(const std::string&);
+template Round unpack(const std::string&);
+template LoadResult unpack(const std::string&);
 
 }  // namespace harness

@@ -4,8 +4,8 @@
 //
 //   any child    hello Host, then obeys until its input ends. On a failure: error TEXT.
 //   server       serve Job -> listening ADDRESS;  open -> opened;  close -> usage Usage
-//   generator    load Job -> warm;  go -> closed;  finish -> result Outcome
-//   in-process   work Job -> result Outcome
+//   generator    load Job -> warm;  go -> closed;  finish -> result LoadResult
+//   in-process   work Job -> result Round
 //
 // A line without the prefix is a launcher's own output, and is ignored.
 
@@ -13,13 +13,14 @@
 #include <string>
 #include <string_view>
 
+#include "harness/load/generator.hpp"
 #include "harness/plan/method.hpp"
 #include "harness/plan/params.hpp"
-#include "harness/report/report.hpp"
 #include "harness/runner/host.hpp"
 
 namespace harness {
 
+/// What an agent is to do.
 struct Job {
     std::string workload;
     std::string backend;
@@ -35,11 +36,10 @@ struct Job {
     bool count_syscalls = false;
 };
 
-struct Outcome {
-    Round round;
-    std::optional<std::string> generator;
-};
+/// What a generator makes of its job.
+LoadConfig load_of(const Job& job);
 
+/// One line of the protocol.
 struct Message {
     std::string kind;
     std::string body{};
@@ -49,7 +49,7 @@ std::string to_line(const Message& message);
 /// Takes whole lines off the front of `pending`, up to the first that is a message.
 std::optional<Message> take_message(std::string& pending);
 
-/// For Host, Job, Usage and Outcome.
+/// To and from the body of a message: for Host, Job, Usage, Round and LoadResult.
 template <class Body>
 std::string pack(const Body& body);
 template <class Body>

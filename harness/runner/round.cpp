@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "harness/load/generator.hpp"
 #include "harness/report/build_info.hpp"
 #include "harness/runner/crew.hpp"
 #include "harness/runner/placement.hpp"
@@ -19,21 +19,6 @@ using Child = Crew::Child;
 /// A child enforces the timeout itself, and knows the cause better, so the runner waits a little longer.
 constexpr auto margin = 2s;
 
-Job job_for(const Group& group, const Case& one, const RoundRequest& request) {
-    Job job;
-    job.workload = group.workload->name;
-    job.backend = one.backend;
-    job.params = request.params;
-    job.command = one.command;
-    job.foreign = one.target || !one.command.empty();
-    job.client_threads = group.method.client_threads;
-    job.seed = request.seed;
-    job.window = request.window;
-    job.timeout = group.method.timeout;
-    job.count_syscalls = request.count_syscalls;
-    return job;
-}
-
 Host greet(Crew& crew, Child& child, const Job& job) {
     auto host = unpack<Host>(crew.await(child, "hello", job.timeout + margin));
     if (host.unpark_version != build_info.version) {
@@ -41,11 +26,6 @@ Host greet(Crew& crew, Child& child, const Job& job) {
                                              host.unpark_version, build_info.version));
     }
     return host;
-}
-
-/// Part `index` of `total` things dealt out among `parts`.
-std::size_t share_of(std::size_t total, std::size_t parts, std::size_t index) {
-    return total / parts + (index < total % parts ? 1 : 0);
 }
 
 /// A server, unless the case names a running one, and its generators.
@@ -66,7 +46,7 @@ public:
             for (Tenant& tenant : tenants) std::ranges::reverse(tenant.host.cpus);
         }
         seat(tenants);
-        job_.address = one.target ? *one.target : start_server(method, tenants);
+        job_.address = one.target ? *one.target : start_server(tenants);
     }
 
     Round measure(std::optional<double> rate, std::chrono::nanoseconds window) {
@@ -90,12 +70,10 @@ private:
         if (server_ != nullptr) placement_.server_cpus = seating.cpus.front();
     }
 
-    std::string start_server(const Method& method, std::span<const Tenant> tenants) {
+    std::string start_server(std::span<const Tenant> tenants) {
         Job job = job_;
         job.cpus = placement_.server_cpus;
-        if (method.bind) {
-            job.address = *method.bind;
-        } else if (job.params.transport != Transport::unix_socket) {
+        if (job.address.empty() && job.params.transport != Transport::unix_socket) {
             job.address = choose_address(tenants.front().host, tenants.subspan(1));
         }
         Crew::send(*server_, {"serve", pack(job)});
@@ -135,9 +113,9 @@ private:
         if (server_ != nullptr) total.server = unpack<Usage>(ask_server({"close"}, "usage"));
         for (Child* generator : generators_) Crew::send(*generator, {"finish"});
         for (Child* generator : generators_) {
-            const auto outcome = unpack<Outcome>(crew_.await(*generator, "result", job_.timeout + margin));
-            merge_rounds(total, outcome.round);
-            if (placement_.generator != "epoll") placement_.generator = outcome.generator;
+            const auto part = unpack<LoadResult>(crew_.await(*generator, "result", job_.timeout + margin));
+            merge_rounds(total, part);
+            if (placement_.generator != "epoll") placement_.generator = part.driver;
         }
         return total;
     }
@@ -163,14 +141,31 @@ Measured measure_in_process(const Method& method, const Job& job) {
     const Tenant tenant{greet(crew, worker, job), job.params.threads};
     const Seating seating = assign_cpus({&tenant, 1});
     Crew::send(worker, {"work", pack(job)});
-    Round round = unpack<Outcome>(crew.await(worker, "result", 2 * job.window + job.timeout + margin)).round;
+    auto round = unpack<Round>(crew.await(worker, "result", 2 * job.window + job.timeout + margin));
     return {std::move(round), {tenant.host.cpus, {}, {}, seating.shared, seating.throttled}};
 }
 
 }  // namespace
 
+Job job_for(const Group& group, const Case& one) {
+    Job job;
+    job.workload = group.workload->name;
+    job.backend = one.backend;
+    job.params = one.params;
+    job.command = one.command;
+    job.address = group.method.bind.value_or("");
+    job.foreign = one.target || !one.command.empty();
+    job.client_threads = group.method.client_threads;
+    job.timeout = group.method.timeout;
+    return job;
+}
+
 Measured measure_round(const Group& group, const Case& one, const RoundRequest& request) {
-    const Job job = job_for(group, one, request);
+    Job job = job_for(group, one);
+    job.params = request.params;
+    job.seed = request.seed;
+    job.window = request.window;
+    job.count_syscalls = request.count_syscalls;
     if (!group.is_network()) return measure_in_process(group.method, job);
 
     NetworkRound network(group.method, one, job);
@@ -182,30 +177,6 @@ Measured measure_round(const Group& group, const Case& one, const RoundRequest& 
         round.slo_probes = search_rate(*request.search, round, request.window, probe);
     }
     return {std::move(round), network.placement()};
-}
-
-void merge_rounds(Round& total, const Round& part) {
-    // Windows differ a little. The merged one is that in which the merged count gives the sum of the rates.
-    const auto rate = [](const Round& round) {
-        return round.completed == 0
-                   ? 0
-                   : static_cast<double>(round.completed) / static_cast<double>(round.window.count());
-    };
-    const double both = rate(total) + rate(part);
-    total.completed += part.completed;
-    total.window = both == 0
-                       ? part.window
-                       : std::chrono::nanoseconds(std::llround(static_cast<double>(total.completed) / both));
-    total.bytes += part.bytes;
-    if (part.offered) total.offered = total.offered.value_or(0) + *part.offered;
-    total.unanswered += part.unanswered;
-    total.lost += part.lost;
-    total.useful_share = std::max(total.useful_share, part.useful_share);
-    total.latency.merge(part.latency);
-    total.send_lag.merge(part.send_lag);
-    total.latency_by_size.resize(part.latency_by_size.size());
-    for (std::size_t index = 0; index < part.latency_by_size.size(); ++index)
-        total.latency_by_size[index].merge(part.latency_by_size[index]);
 }
 
 }  // namespace harness

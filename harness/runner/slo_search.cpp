@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/report/case_summary.hpp"
 #include "harness/report/flags.hpp"
-#include "harness/report/metrics.hpp"
 
 namespace harness {
 
@@ -12,10 +12,8 @@ std::vector<SloProbe> search_rate(const Slo& goal, const Round& saturated, std::
                                   const Probe& probe) {
     constexpr double resolution = 0.04;
     constexpr double growth = 1.5;
-    // A backlog that builds for one short window can stay under a loose goal, so the rate must be achieved
-    // too.
-    constexpr double achieved_share = 0.95;
-    const auto longest = std::max<std::chrono::nanoseconds>(window, 5 * Method::longest_window);
+    constexpr auto longest_probe = 5 * Method::longest_window;
+    const auto longest = std::max<std::chrono::nanoseconds>(window, longest_probe);
 
     std::vector<SloProbe> probes;
     double held_at = 0;
@@ -27,6 +25,7 @@ std::vector<SloProbe> search_rate(const Slo& goal, const Round& saturated, std::
         const auto needed = std::max(window, time_to_sample(goal.percentile, rate));
         if (needed > longest) break;
         const Round round = probe(rate, needed);
+        // A backlog that builds for one short window can stay under a loose goal.
         const bool achieved = static_cast<double>(round.completed) >=
                               achieved_share * static_cast<double>(round.offered.value_or(0));
         const bool held = achieved && holds(goal, round.latency, round.unanswered).value_or(false);

@@ -17,6 +17,7 @@ std::vector<SloProbe> search_rate(const Slo& goal, const Round& saturated, std::
 /// How long it takes, at `rate`, to gather the samples that `percentile` needs, with some to spare.
 std::chrono::nanoseconds time_to_sample(double percentile, double rate);
 
+/// Of one search.
 inline constexpr std::size_t most_probes = 8;
 
 }  // namespace harness

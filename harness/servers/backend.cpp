@@ -1,8 +1,7 @@
 #include "harness/servers/backend.hpp"
 
-#include <algorithm>
-
 #include "harness/peers/peers.hpp"
+#include "harness/plan/names.hpp"
 #include "harness/servers/servers.hpp"
 #include "harness/servers/support.hpp"
 
@@ -30,10 +29,6 @@ std::span<const Backend> backends() {
     return all;
 }
 
-const Backend* find_backend(std::string_view name) {
-    const auto all = backends();
-    const auto found = std::ranges::find(all, name, &Backend::name);
-    return found == all.end() ? nullptr : &*found;
-}
+const Backend* find_backend(std::string_view name) { return find_named(backends(), name); }
 
 }  // namespace harness

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/plan/names.hpp"
 #include "harness/plan/params.hpp"
 #include "harness/workloads/workload.hpp"
 
@@ -47,8 +48,11 @@ struct Backend {
     std::function<std::vector<std::string>(const ServerConfig&)> command{};
 };
 
+inline Names names_of(Backend::Kind /*unused*/) { return {"driver", "model", "peer", "floor"}; }
+
 /// The registry, in the order that `unpark list` shows.
 std::span<const Backend> backends();
+/// Null for an unknown name.
 const Backend* find_backend(std::string_view name);
 
 }  // namespace harness

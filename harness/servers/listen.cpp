@@ -13,6 +13,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include "harness/servers/socket_address.hpp"
+
 namespace harness {
 namespace {
 
@@ -20,11 +22,6 @@ namespace {
 constexpr int backlog = std::numeric_limits<int>::max();
 /// One socket queues the datagrams of every client. The kernel lowers this to net.core.rmem_max.
 constexpr int datagram_queue_bytes = 4 << 20;
-
-template <class Address>
-sockaddr* generic(Address& address) {
-    return static_cast<sockaddr*>(static_cast<void*>(&address));
-}
 
 void set_option(const Descriptor& socket, int level, int option, int value) {
     checked(::setsockopt(socket.get(), level, option, &value, sizeof value), "setsockopt");
@@ -38,32 +35,30 @@ std::string join(const std::string& host, std::uint16_t port) {
 Listener listen_unix(const std::string& path) {
     constexpr std::size_t path_offset = offsetof(sockaddr_un, sun_path);
     const std::string failure = fmt::format("cannot listen on {}", path);
-    sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-    if (path.size() >= sizeof address.sun_path) {
-        throw std::runtime_error(
-            fmt::format("{}: the limit is {} bytes", failure, sizeof address.sun_path - 1));
-    }
-    path.copy(std::data(address.sun_path), path.size());
-    if (path.starts_with('@')) address.sun_path[0] = '\0';
+    constexpr std::size_t longest_path = sizeof(sockaddr_un) - path_offset - 1;
+    if (path.size() > longest_path)
+        throw std::runtime_error(fmt::format("{}: the limit is {} bytes", failure, longest_path));
+    SocketAddress address;
+    sockaddr_un& local = *address.get<sockaddr_un>();
+    local.sun_family = AF_UNIX;
+    path.copy(std::data(local.sun_path), path.size());
+    if (path.starts_with('@')) local.sun_path[0] = '\0';
 
     Descriptor socket(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), failure.c_str()));
     // Given no name at all, the kernel picks a free abstract one.
-    checked(::bind(socket.get(), generic(address), path_offset + path.size()), failure.c_str());
+    checked(::bind(socket.get(), address.get(), path_offset + path.size()), failure.c_str());
     checked(::listen(socket.get(), backlog), failure.c_str());
     if (!path.empty()) return {std::move(socket), path};
 
-    socklen_t length = sizeof address;
-    checked(::getsockname(socket.get(), generic(address), &length), "getsockname");
-    return {std::move(socket), "@" + std::string(&address.sun_path[1], length - path_offset - 1)};
+    checked(::getsockname(socket.get(), address.get(), &address.length), "getsockname");
+    return {std::move(socket), "@" + std::string(&local.sun_path[1], address.length - path_offset - 1)};
 }
 
 Listener describe(Descriptor socket) {
-    sockaddr_storage address{};
-    socklen_t length = sizeof address;
-    checked(::getsockname(socket.get(), generic(address), &length), "getsockname");
+    auto address = SocketAddress::of(socket);
     std::array<char, NI_MAXHOST> host{};
     std::array<char, NI_MAXSERV> service{};
-    const int error = ::getnameinfo(generic(address), length, host.data(), host.size(), service.data(),
+    const int error = ::getnameinfo(address.get(), address.length, host.data(), host.size(), service.data(),
                                     service.size(), NI_NUMERICHOST | NI_NUMERICSERV);
     if (error != 0) throw std::runtime_error(fmt::format("getnameinfo: {}", ::gai_strerror(error)));
     const auto port = static_cast<std::uint16_t>(std::stoi(service.data()));
@@ -95,7 +90,8 @@ Listener listen_internet(int type, const std::string& host, std::uint16_t port) 
 
 Listener listen_on(Transport transport, const std::string& address, std::uint16_t port) {
     if (transport == Transport::unix_socket) return listen_unix(address);
-    return listen_internet(transport == Transport::udp ? SOCK_DGRAM : SOCK_STREAM, address, port);
+    return listen_internet(transport == Transport::udp ? SOCK_DGRAM : SOCK_STREAM,
+                           address.empty() ? loopback : address, port);
 }
 
 }  // namespace harness

@@ -39,10 +39,7 @@ std::optional<std::string> Coverage::operator()(const Workload& workload, const 
         return fmt::format("it runs {} on one thread only", workload.name);
     }
     if (params.policy != Policy::balanced && !policies) return "it has no wait policies";
-    if (workload.kind == Workload::Kind::network && params.transport == Transport::udp) {
-        if (workload.name != "echo") return "only echo runs over UDP";
-        if (!udp) return "it has no UDP server";
-    }
+    if (params.transport == Transport::udp && !udp) return "it has no UDP server";
     return std::nullopt;
 }
 

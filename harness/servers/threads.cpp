@@ -10,6 +10,7 @@
 
 #include "harness/servers/blocking_style.hpp"
 #include "harness/servers/servers.hpp"
+#include "harness/servers/socket_address.hpp"
 #include "harness/servers/support.hpp"
 
 namespace harness::servers {
@@ -49,24 +50,22 @@ public:
 
     std::optional<std::size_t> receive(std::span<std::byte> space) {
         for (;;) {
-            length_ = sizeof sender_;
-            const ssize_t count = ::recvfrom(socket_, space.data(), space.size(), 0, sender(), &length_);
+            sender_.length = sizeof sender_.storage;
+            const ssize_t count =
+                ::recvfrom(socket_, space.data(), space.size(), 0, sender_.get(), &sender_.length);
             if (stopping_) return std::nullopt;
             if (count >= 0) return count;
         }
     }
 
     void reply(std::span<const std::byte> bytes) {
-        ::sendto(socket_, bytes.data(), bytes.size(), 0, sender(), length_);
+        ::sendto(socket_, bytes.data(), bytes.size(), 0, sender_.get(), sender_.length);
     }
 
 private:
-    sockaddr* sender() { return static_cast<sockaddr*>(static_cast<void*>(&sender_)); }
-
     int socket_;
     const std::atomic<bool>& stopping_;
-    sockaddr_storage sender_{};
-    socklen_t length_ = 0;
+    SocketAddress sender_;
 };
 
 /// A blocked call ends when its socket is shut down, so that is how the server stops its threads.

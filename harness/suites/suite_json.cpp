@@ -5,6 +5,8 @@
 
 #include "harness/plan/checks.hpp"
 #include "harness/plan/limits.hpp"
+#include "harness/plan/names.hpp"
+#include "harness/plan/text.hpp"
 #include "harness/plan/units.hpp"
 #include "harness/report/json_fields.hpp"
 #include "harness/report/report_json.hpp"
@@ -13,8 +15,6 @@
 
 namespace harness {
 namespace {
-
-using Names = std::vector<std::string>;
 
 /// A value as it would be typed after its flag.
 std::string text_of(const Json& value) {
@@ -32,18 +32,22 @@ Names texts_of(const Json& value) {
     return texts;
 }
 
-/// Every key of `object` but its `own` is the name of a flag.
-Settings read_settings(const Json& object, const Names& own) {
+void check_keys(const Json& object, const Names& keys) {
     expect(object.is_object(), "an object", object);
+    for (const auto& item : object.items()) {
+        if (std::ranges::count(keys, item.key()) == 0)
+            throw InputError("unknown key '{}'; choose from {}", item.key(), join(keys));
+    }
+}
+
+/// Beside the names of the options, `object` may have these `keys`.
+Settings read_settings(const Json& object, Names keys) {
+    std::ranges::move(names_in(options()), std::back_inserter(keys));
+    check_keys(object, keys);
     Settings settings;
     for (const auto& item : object.items()) {
-        if (std::ranges::count(own, item.key()) > 0) continue;
         const Option* option = find_option(item.key());
-        if (option == nullptr) {
-            Names choices = own;
-            for (const Option& known : options()) choices.push_back(known.name);
-            throw InputError("unknown key '{}'; choose from {}", item.key(), join(choices));
-        }
+        if (option == nullptr) continue;
         within(item.key(), [&] { set_option(settings, *option, texts_of(item.value())); });
     }
     return settings;
@@ -70,11 +74,7 @@ void check_server(const UserServer& server, const std::vector<UserServer>& earli
 
 UserServer read_server(const Json& object) {
     const Names keys{"name", "command", "workloads"};
-    expect(object.is_object(), "an object", object);
-    for (const auto& item : object.items()) {
-        if (std::ranges::count(keys, item.key()) == 0)
-            throw InputError("unknown key '{}'; choose from {}", item.key(), join(keys));
-    }
+    check_keys(object, keys);
     for (const std::string& key : keys) {
         if (!object.contains(key)) throw InputError("'{}' is missing", key);
     }
@@ -112,8 +112,7 @@ Suite read_suite(const Json& json, Suite::Origin origin) {
     });
     for_each_item(json, "cases", [&](const Json& item) {
         const Settings own = read_settings(item, {});
-        Settings& entry = suite.entries.emplace_back(own);
-        entry.insert(shared.begin(), shared.end());
+        Settings& entry = suite.entries.emplace_back(overlaid(shared, own));
         if (entry.contains("workload")) check_applies(own, entry["workload"]);
     });
     if (!json.contains("cases")) suite.entries.push_back(shared);

@@ -47,7 +47,7 @@ class Cli:
         self.program = program
         self.folder = folder
         self.marker = uuid.uuid4().hex
-        self.options = {"cwd": folder, "text": True, "env": {**os.environ, "UNPARK_TEST": self.marker}}
+        self.options = {"cwd": folder, "encoding": "utf-8", "env": {**os.environ, "UNPARK_TEST": self.marker}}
 
     def command(self, line, prefix=()):
         return [*prefix, self.program, *shlex.split(line)]

@@ -51,12 +51,13 @@ void wait_until(const std::function<bool()>& condition) {
     while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
 }
 
-/// Keeps the window open until `count` has risen by `more`.
-LoadEvents open_until(const std::atomic<int>& count, int more) {
+void await_requests(const FaultyServer& server, std::size_t more) {
+    wait_until([&server, goal = server.requests() + more] { return server.requests() >= goal; });
+}
+
+LoadEvents open_for_requests(const FaultyServer& server) {
     LoadEvents events;
-    events.window_opened = [&count, more] {
-        wait_until([&count, goal = count + more] { return count >= goal; });
-    };
+    events.window_opened = [&server] { await_requests(server, 20); };
     return events;
 }
 
@@ -73,8 +74,7 @@ class GeneratorShapes : public testing::TestWithParam<Shape> {};
 TEST_P(GeneratorShapes, GetsEveryReply) {
     LoadConfig config = config_for(GetParam().workload, "");
     GetParam().adjust(config);
-    const bool on_path = config.params.transport == Transport::unix_socket;
-    Listener listener = listen_on(config.params.transport, on_path ? "" : "127.0.0.1", 0);
+    Listener listener = listen_on(config.params.transport, "", 0);
     config.target = listener.address;
     const auto server =
         find_backend("bare-epoll")->serve({config.workload, config.params, listener.socket.release()});
@@ -85,9 +85,9 @@ TEST_P(GeneratorShapes, GetsEveryReply) {
     EXPECT_GE(result.bytes, result.completed);
     EXPECT_FALSE(result.latency.empty());
     EXPECT_EQ(result.offered.has_value(), config.params.rate.has_value());
+    EXPECT_GE(result.window, 100ms);
     EXPECT_EQ(result.lost, 0);
-    EXPECT_GT(result.useful_share, 0);
-    EXPECT_LE(result.useful_share, 1);
+    EXPECT_GT(result.useful_share.value(), 0);
 
     Histogram all_sizes;
     for (const Histogram& one_size : result.latency_by_size) all_sizes.merge(one_size);
@@ -235,15 +235,11 @@ void deny_io_uring() {
 
 TEST(Generator, RunsOnEpollWhereTheRingIsDeniedAndSaysSo) {
     for (const std::string workload : {"echo", "churn"}) {
-        std::atomic<int> requests = 0;
-        FaultyServer server([&](int socket, const std::string& bytes) {
-            ++requests;
-            return FaultyServer::send(socket, bytes);
-        });
+        FaultyServer server;
         const LoadResult result =
             std::async(std::launch::async, [&] {
                 deny_io_uring();
-                return generate_load(config_for(workload, server.address()), open_until(requests, 20));
+                return generate_load(config_for(workload, server.address()), open_for_requests(server));
             }).get();
         EXPECT_EQ(result.driver, "epoll");
         EXPECT_GT(result.completed, 0);
@@ -251,24 +247,20 @@ TEST(Generator, RunsOnEpollWhereTheRingIsDeniedAndSaysSo) {
 }
 
 TEST(Generator, KeepsLoadingUntilTheLastEventReturns) {
-    std::atomic<int> requests = 0;
-    FaultyServer server([&](int socket, const std::string& bytes) {
-        ++requests;
-        return FaultyServer::send(socket, bytes);
-    });
+    FaultyServer server;
     LoadEvents events;
-    int at_close = 0;
+    std::size_t at_close = 0;
     events.window_closed = [&] {
-        at_close = requests;
-        wait_until([&] { return requests >= at_close + 20; });
+        at_close = server.requests();
+        await_requests(server, 20);
     };
     const LoadResult result = generate_load(config_for("echo", server.address()), events);
-    EXPECT_GE(requests, at_close + 20);
+    EXPECT_GE(server.requests(), at_close + 20);
     EXPECT_LE(result.completed, at_close);
 }
 
 TEST(Generator, StopsWhenAnEventThrows) {
-    FaultyServer server(FaultyServer::send);
+    FaultyServer server;
     LoadEvents events;
     events.warm = [] { throw std::runtime_error("the runner is gone"); };
     EXPECT_EQ(failure_of(config_for("echo", server.address()), events), "the runner is gone");
@@ -312,17 +304,13 @@ std::int64_t peak_memory_kib() {
 
 TEST(Generator, AnUnreachableRateIsCountedAndTakesNoMemory) {
     for (const Arrival arrival : {Arrival::even, Arrival::poisson}) {
-        std::atomic<int> replies = 0;
-        FaultyServer server([&](int socket, const std::string& bytes) {
-            ++replies;
-            return FaultyServer::send(socket, bytes);
-        });
+        FaultyServer server;
         LoadConfig config = config_for("echo", server.address());
         config.params.rate = 1e9;
         config.params.arrival = arrival;
         config.threads = 2;
         const std::int64_t before_kib = peak_memory_kib();
-        const LoadResult result = generate_load(config, open_until(replies, 20));
+        const LoadResult result = generate_load(config, open_for_requests(server));
 
         const auto planned = static_cast<double>(result.window.count());
         EXPECT_NEAR(static_cast<double>(result.offered.value()), planned, planned / 100);
@@ -334,58 +322,25 @@ TEST(Generator, AnUnreachableRateIsCountedAndTakesNoMemory) {
 }
 
 TEST(Generator, ChurnConnectsForEveryRequest) {
-    std::atomic<int> requests = 0;
-    FaultyServer server([&](int socket, const std::string& bytes) {
-        ++requests;
-        return FaultyServer::send(socket, bytes);
-    });
-    generate_load(config_for("churn", server.address()), open_until(requests, 20));
-    EXPECT_EQ(server.accepted(), requests);
+    FaultyServer server;
+    generate_load(config_for("churn", server.address()), open_for_requests(server));
+    EXPECT_EQ(server.accepted(), server.requests());
 }
 
 TEST(Generator, ReconnectsWhenAForeignHttpServerSaysThatItCloses) {
     for (const std::string head :
          {"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2", "HTTP/1.0 200 OK"}) {
-        std::atomic<int> requests = 0;
         FaultyServer server([&](int socket, const std::string&) {
-            ++requests;
             FaultyServer::send(socket, head + "\r\n\r\nhi");
             return false;
         });
         LoadConfig config = config_for("http", server.address());
         config.foreign = true;
-        const LoadResult result = generate_load(config, open_until(requests, 20));
+        const LoadResult result = generate_load(config, open_for_requests(server));
         EXPECT_GT(result.completed, 0);
         EXPECT_EQ(result.bytes, 2 * result.completed);
     }
 }
-
-/// Echoes datagrams, but for those that `drops` picks.
-class LossyServer {
-public:
-    explicit LossyServer(std::function<bool()> drops) : drops_(std::move(drops)) {}
-    ~LossyServer() { ::shutdown(listener_.socket.get(), SHUT_RD); }
-    [[nodiscard]] const std::string& address() const { return listener_.address; }
-
-private:
-    void run() {
-        std::array<char, 4096> bytes{};
-        for (;;) {
-            sockaddr peer{};
-            socklen_t length = sizeof peer;
-            const ssize_t size =
-                ::recvfrom(listener_.socket.get(), bytes.data(), bytes.size(), 0, &peer, &length);
-            if (size <= 0) return;
-            if (!drops_())
-                ::sendto(listener_.socket.get(), bytes.data(), static_cast<std::size_t>(size), 0, &peer,
-                         length);
-        }
-    }
-
-    std::function<bool()> drops_;
-    Listener listener_ = listen_on(Transport::udp, "127.0.0.1", 0);
-    std::jthread thread_{[this] { run(); }};
-};
 
 TEST(Generator, CountsLostDatagramsAndGoesOn) {
     std::atomic<int> seen = 0;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "harness/servers/backend.hpp"
@@ -13,46 +12,52 @@
 namespace harness {
 namespace {
 
-std::vector<std::string> in_process_names() {
-    std::vector<std::string> names;
-    for (const Workload& workload : workloads()) {
-        if (workload.kind == Workload::Kind::in_process) names.push_back(workload.name);
-    }
-    return names;
-}
-
-using Choice = std::tuple<std::string, std::string, std::size_t>;
-
-std::string name_of(const testing::TestParamInfo<Choice>& info) {
-    const auto& [workload, driver, threads] = info.param;
-    std::string name = workload + "_" + driver + "_" + std::to_string(threads);
-    std::ranges::replace(name, '-', '_');
-    return name;
-}
-
-class OnRuntime : public testing::TestWithParam<Choice> {};
-
-TEST_P(OnRuntime, PassesItsOwnCheckRunAfterRun) {
-    const auto& [name, driver, threads] = GetParam();
-    const Workload& workload = *find_workload(name);
-    if (const auto reason = find_backend(driver)->unavailable()) GTEST_SKIP() << *reason;
+struct Choice {
+    const Workload* workload;
+    const Backend* backend;
     Params params;
-    params.threads = threads;
-    const auto work = make_runtime_workload(driver, workload, params);
+};
+
+void PrintTo(const Choice& choice, std::ostream* out) {
+    std::string name = choice.workload->name + "_" + choice.backend->name;
+    std::ranges::replace(name, '-', '_');
+    *out << name << "_" << choice.params.threads;
+}
+
+/// Every peer, and our runtime on a Driver of each kind: readiness and completion.
+std::vector<Choice> every_choice() {
+    std::vector<Choice> choices;
+    for (const Backend& backend : backends()) {
+        if (backend.kind != Backend::Kind::peer && backend.name != "epoll" && backend.name != "uring")
+            continue;
+        for (const Workload& workload : workloads()) {
+            if (workload.kind != Workload::Kind::in_process) continue;
+            for (Params params; params.threads <= 2; ++params.threads) {
+                if (!backend.unsupported(workload, params)) choices.push_back({&workload, &backend, params});
+            }
+        }
+    }
+    return choices;
+}
+
+class InProcessWorkload : public testing::TestWithParam<Choice> {};
+
+TEST_P(InProcessWorkload, PassesItsOwnCheckRunAfterRun) {
+    const auto& [workload, backend, params] = GetParam();
+    if (const auto reason = backend->unavailable()) GTEST_SKIP() << *reason;
+    const auto work = backend->in_process(*workload, params);
 
     Histogram latency;
     const std::uint64_t batch = work->run(1, latency);
     EXPECT_GE(batch, 1);
     const std::uint64_t done = work->run(40, latency);
     EXPECT_EQ(done, definition::groups(40, batch) * batch);
-    EXPECT_EQ(latency.count(), name == "wake" || name == "sleep" ? batch + done : 0);
-    EXPECT_GT(work->counts().loop_turns.value(), 0);
+    EXPECT_EQ(latency.count(), workload->name == "wake" || workload->name == "sleep" ? batch + done : 0);
+    EXPECT_EQ(work->counts().loop_turns > 0U, backend->kind == Backend::Kind::driver);
 }
 
-INSTANTIATE_TEST_SUITE_P(, OnRuntime,
-                         testing::Combine(testing::ValuesIn(in_process_names()),
-                                          testing::Values("epoll", "uring"), testing::Values(1, 2)),
-                         name_of);
+INSTANTIATE_TEST_SUITE_P(, InProcessWorkload, testing::ValuesIn(every_choice()),
+                         testing::PrintToStringParamName());
 
 TEST(InProcess, AnIdleRuntimeTurnsNoMoreForALongerRun) {
     const auto work = make_runtime_workload("epoll", *find_workload("idle"), {});

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <csignal>
 #include <string>
 #include <string_view>
 
 #include "harness/servers/backend.hpp"
 #include "harness/servers/listen.hpp"
+#include "harness/servers/process.hpp"
+#include "harness/servers/socket_address.hpp"
 
 namespace harness::testing {
 
@@ -67,11 +67,11 @@ class RunningServer {
 public:
     RunningServer(const Backend& backend, const std::string& workload, const Params& params)
         : type_(params.transport == Transport::udp ? SOCK_DGRAM : SOCK_STREAM) {
-        Listener listener =
-            listen_on(params.transport, params.transport == Transport::unix_socket ? "" : "127.0.0.1", 0);
-        checked(::getsockname(listener.socket.get(), address(), &length_), "getsockname");
+        Listener listener = listen_on(params.transport, "", 0);
+        address_ = SocketAddress::of(listener.socket);
         if (backend.command) {
-            start_child(backend.command({workload, params}), listener.socket);
+            child_ = spawn({backend.command({workload, params}),
+                            {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, listener.socket.get()}});
         } else {
             server_ = backend.serve({workload, params, listener.socket.release()});
         }
@@ -84,9 +84,9 @@ public:
         ::waitpid(child_, nullptr, 0);
     }
 
-    [[nodiscard]] Client unconnected() const { return {address_.ss_family, type_}; }
+    [[nodiscard]] Client unconnected() const { return {address_.storage.ss_family, type_}; }
     void connect(const Client& client) {
-        while (::connect(client.get(), address(), length_) != 0) {
+        while (::connect(client.get(), address_.get(), address_.length) != 0) {
             if (errno != EINTR) checked(-1, "connect");
         }
     }
@@ -99,22 +99,8 @@ public:
     [[nodiscard]] LoopCounts counts() const { return server_ ? server_->counts() : LoopCounts{}; }
 
 private:
-    sockaddr* address() { return static_cast<sockaddr*>(static_cast<void*>(&address_)); }
-
-    void start_child(std::vector<std::string> command, const Descriptor& socket) {
-        std::vector<char*> arguments(command.size() + 1);
-        std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-        posix_spawn_file_actions_t actions{};
-        ::posix_spawn_file_actions_init(&actions);
-        ::posix_spawn_file_actions_adddup2(&actions, socket.get(), 3);
-        const int error = ::posix_spawn(&child_, arguments[0], &actions, nullptr, arguments.data(), environ);
-        ::posix_spawn_file_actions_destroy(&actions);
-        if (error != 0) throw std::system_error(error, std::generic_category(), command[0]);
-    }
-
     int type_;
-    sockaddr_storage address_{};
-    socklen_t length_ = sizeof address_;
+    SocketAddress address_;
     std::unique_ptr<Server> server_;
     pid_t child_ = 0;
 };

@@ -1,129 +1,23 @@
+// Every back end as a server, over real sockets.
+
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <poll.h>
 #include <sys/resource.h>
 
-#include <array>
 #include <filesystem>
 #include <future>
 #include <thread>
 
 #include "harness/tests/allocation_count.hpp"
 #include "harness/tests/running_server.hpp"
-#include "harness/workloads/session/session.hpp"
-#include "harness/workloads/wire/pattern.hpp"
+#include "harness/tests/script.hpp"
+#include "harness/workloads/session/buffer.hpp"
 
 namespace harness::testing {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string pattern(std::uint64_t position, std::size_t size) {
-    std::string text;
-    while (text.size() < size) text += wire::pattern_piece(position + text.size(), size - text.size());
-    return text;
-}
-
-/// Requests, and the replies that they must get.
-struct Script {
-    std::string requests;
-    std::string replies;
-
-    Script& rpc(std::uint32_t size, std::uint32_t tag, std::uint32_t reply_size) {
-        requests +=
-            std::string(wire::bytes_of(wire::RequestHeader{size, tag, reply_size, 0})) + pattern(tag, size);
-        replies += std::string(wire::bytes_of(wire::ReplyHeader{reply_size, tag})) + pattern(tag, reply_size);
-        return *this;
-    }
-
-    Script& http(std::string_view line, std::uint32_t length, const std::string& body) {
-        std::array<char, wire::max_http_text_bytes> head{};
-        requests += fmt::format("{} HTTP/1.1\r\nHost: test\r\n\r\n", line);
-        replies += std::string(wire::http_reply_head(head, length)) + body;
-        return *this;
-    }
-
-    Script& get(std::uint32_t size, std::uint32_t tag) {
-        return http(fmt::format("GET /{}/{}", size, tag), size, pattern(tag, size));
-    }
-};
-
-constexpr std::array<std::uint32_t, 9> awkward_sizes{0, 1, 64, 65'400, 65'535, 65'536, 65'537, 300'000, 5};
-
-Script rpc_script() {
-    Script script;
-    for (const std::uint32_t size : awkward_sizes)
-        script.rpc(size, size + 7, 3).rpc(3, UINT32_MAX - size, size);
-    return script;
-}
-
-Script http_script() {
-    Script script;
-    for (const std::uint32_t size : awkward_sizes) script.get(size, UINT32_MAX - size);
-    for (std::uint32_t tag = 0; tag < 3000; ++tag) script.get(tag % 50, tag);
-    return script.http("HEAD /9/9", 9, "")
-        .http("GET /", 64, pattern(0, 64))
-        .http("GET /5/5x", 64, pattern(0, 64));
-}
-
-/// Feeds a session `piece` bytes at a time, and takes its output in short writes.
-std::string converse(Session& session, std::string_view input, std::size_t piece) {
-    std::string replies;
-    for (std::size_t start = 0; start < input.size() && !session.finished(); start += piece) {
-        session.received(input.substr(start, piece));
-        for (auto bytes = session.output(); !bytes.empty(); bytes = session.output()) {
-            EXPECT_LE(bytes.size(), buffer_bytes);
-            replies += bytes = bytes.substr(0, 40'000);
-            session.sent(bytes.size());
-        }
-    }
-    return replies;
-}
-
-TEST(Session, AnswersTheSameHoweverTheInputIsCut) {
-    for (const auto& [workload, script] : {std::pair{"rpc", rpc_script()}, {"http", http_script()}}) {
-        for (const std::size_t piece : {1, 2, 3, 7, 41, 8191, 8192, 65'536}) {
-            Session session(Service::of(workload, {}));
-            EXPECT_TRUE(converse(session, script.requests, piece) == script.replies) << workload << piece;
-            EXPECT_FALSE(session.finished());
-        }
-    }
-}
-
-TEST(Session, RpcAnswersWhatCameBeforeABadFrameAndEnds) {
-    constexpr std::uint32_t too_large = wire::max_payload_bytes + 1;
-    const Script good = Script().rpc(5, 1, 5);
-    for (const auto& bad : {wire::RequestHeader{too_large, 0, 0, 0},
-                            {0, 0, too_large, 0},
-                            {0, 0, 0, 1'000'000'001},
-                            {4, 0, 0, 0}}) {
-        Session session(Service::of("rpc", {}));
-        const std::string input = good.requests + std::string(wire::bytes_of(bad)) + "????" + good.requests;
-        EXPECT_EQ(converse(session, input, input.size()), good.replies);
-        EXPECT_TRUE(session.finished());
-    }
-}
-
-TEST(Session, RpcBurnsTheServiceTimeAndDoesNotHoldSlowRepliesBack) {
-    const std::string request(wire::bytes_of(wire::RequestHeader{0, 0, 0, 2'000'000}));
-    const std::string two = request + request;
-    Session session(Service::of("rpc", {}));
-    session.received(two);
-    const auto start = std::chrono::steady_clock::now();
-    EXPECT_EQ(session.output().size(), sizeof(wire::ReplyHeader));
-    EXPECT_GE(std::chrono::steady_clock::now() - start, 2ms);
-}
-
-TEST(Session, HttpLimitsARequestExactlyHoweverItIsCut) {
-    for (const std::size_t piece : {1, 5000, 65'536}) {
-        for (const auto& [excess, status] : {std::pair{0, "200"}, {1, "431"}}) {
-            std::string request = "GET / HTTP/1.1\r\nX: ";
-            request.resize(HttpProtocol::max_request_bytes - 4 + excess, 'x');
-            Session session(Service::of("http", {}));
-            EXPECT_EQ(converse(session, request + "\r\n\r\n", piece).substr(9, 3), status) << piece;
-        }
-    }
-}
 
 std::ptrdiff_t open_descriptors() {
     return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
@@ -355,19 +249,6 @@ TEST_P(EveryBackend, AllocatesNothingForARequest) {
         };
         allocations_in(100);
         EXPECT_LT(allocations_in(300), 30U) << workload;  // A second worker may still be warming up.
-    }
-}
-
-TEST_P(EveryBackend, PassesTheChecksOfItsInProcessWorkloads) {
-    if (backend.kind != Backend::Kind::peer || !backend.in_process) GTEST_SKIP() << "not a peer that has any";
-    for (const Workload& workload : workloads()) {
-        if (workload.kind != Workload::Kind::in_process || backend.unsupported(workload, params)) continue;
-        const auto instance = backend.in_process(workload, params);
-        Histogram latency;
-        const std::uint64_t done = instance->run(5, latency) + instance->run(5, latency);
-        EXPECT_GE(done, 10U) << workload.name;
-        const bool timed = workload.name == "wake" || workload.name == "sleep";
-        EXPECT_EQ(latency.count(), timed ? done : 0) << workload.name;
     }
 }
 

@@ -38,6 +38,8 @@ from cli_support import BRIEF, mock
     ("serve echo --backend epoll,asio", ["one value"]),
     ("load echo", ["--target"]),
     ("load echo --target localhost", ["HOST:PORT"]),
+    ("trace echo", ["--out"]),
+    ("trace echo --backend libuv --out -", ["choose from asio, epoll"]),
     ("show", ["REPORT"]),
     ("show absent.json", ["absent.json", "No such file"]),
     ("show r.json --format xml", ["'xml'", "csv"]),
@@ -79,6 +81,7 @@ def test_a_bad_report(cli):
     text = json.dumps(good)
     for content, cause in [(text[:len(text) // 2], "not valid JSON"),
                            (json.dumps({**good, "version": 2}), "newer unpark"),
+                           (json.dumps({**good, "version": "1"}), "version: expected a number"),
                            (json.dumps({**good, "format": "other"}), "not an unpark report")]:
         (cli.folder / "bad.json").write_text(content)
         for line in ("show bad.json", "compare report.json bad.json", "run --suite bad.json"):

@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -28,9 +29,8 @@ def test_a_sweep_gives_every_case_and_its_ratios(cli):
 
 
 @pytest.mark.parametrize("rounds", [1, 6])
-def test_a_ratio_shows_an_interval_only_if_it_has_one(unpark, rounds):
-    line = f"run spawn --backend epoll,poll --rounds {rounds} --duration 10ms"
-    table = subprocess.run([unpark, *line.split()], capture_output=True, encoding="utf-8", check=True).stdout
+def test_a_ratio_shows_an_interval_only_if_it_has_one(cli, rounds):
+    table = cli(f"run spawn --backend epoll,poll --rounds {rounds} --duration 10ms").stdout
     assert "poll / epoll" in table and ("\u00b1" in table) == (rounds == 6)
 
 
@@ -47,6 +47,24 @@ def test_each_kind_of_workload_runs(cli, workload):
     (case,) = cli.report(f"run {workload} --backend epoll {BRIEF}")["cases"]
     assert median(case, "ops_per_second") > 0
     assert (case["metrics"]["latency_max_ns"] is None) == (workload in ("spawn", "idle"))
+
+
+def test_a_socket_file_serves_every_round_and_is_then_removed(cli):
+    line = "run echo --backend epoll --transport unix --bind here.sock --rounds 2 --duration 100ms"
+    (case,) = cli.report(line)["cases"]
+    assert len(case["rounds"]) == 2
+    assert os.listdir(cli.folder) == ["report.json"]
+
+
+def test_serve_removes_its_socket_file_and_no_other(cli):
+    line = "serve echo --transport unix --bind here.sock"
+    with cli.started(line) as server:
+        assert server.stdout.readline().endswith(" here.sock\n")
+        assert "already in use" in cli(line, 1).stderr
+        assert (cli.folder / "here.sock").is_socket()
+        server.terminate()
+        assert server.wait(30) == 0
+    assert os.listdir(cli.folder) == []
 
 
 def test_only_json_goes_to_standard_output(cli):
@@ -155,10 +173,13 @@ def test_progress_shows_on_a_terminal_only(cli):
 
 
 def test_list_says_why_a_back_end_cannot_run(cli):
-    listed = json.loads(cli("list --json").stdout)
-    assert {"asio", "epoll", "uring", "libuv", "bare-epoll"} <= {one["name"] for one in listed["backends"]}
-    assert all(one["available"] == (one["reason"] is None) for one in listed["backends"])
-    assert all(one["name"] in cli("list").stdout for one in listed["workloads"])
+    cli.program = shutil.copy(cli.program, cli.folder)  # Away from the Tokio peer's program.
+    listed, table = json.loads(cli("list --json").stdout), cli("list").stdout
+    backends = {one["name"]: one for one in listed["backends"]}
+    assert (backends["epoll"]["available"], backends["epoll"]["reason"]) == (True, None)
+    assert not backends["tokio"]["available"] and "build" in backends["tokio"]["reason"]
+    assert "tokio cannot run here: " + backends["tokio"]["reason"] in table
+    assert all(one["name"] in table for one in listed["workloads"])
 
 
 def test_a_back_end_that_was_named_and_cannot_run_gives_status_1(cli):

@@ -2,19 +2,13 @@
 import collections
 import json
 import re
-import subprocess
 
 import pytest
 
 
-def run(unpark, *words):
-    return subprocess.run([unpark, "trace", *map(str, words)], capture_output=True, text=True, timeout=120)
-
-
-def trace(unpark, tmp_path, *words):
-    done = run(unpark, *words, "--out", tmp_path / "t.json")
-    assert done.returncode == 0, done.stderr
-    return json.loads((tmp_path / "t.json").read_text())["traceEvents"], done.stdout
+def trace(cli, line):
+    text = cli(f"trace {line} --out t.json").stdout
+    return json.loads((cli.folder / "t.json").read_text())["traceEvents"], text
 
 
 def names(events, category):
@@ -27,8 +21,8 @@ def nanoseconds(event):
 
 
 @pytest.mark.parametrize("backend", ["epoll", "asio"])
-def test_a_timeline_has_phases_tasks_parks_and_registrations(unpark, tmp_path, backend):
-    events, text = trace(unpark, tmp_path, "echo", "--backend", backend, "--connections", 1, "--rate", "1k")
+def test_a_timeline_has_phases_tasks_parks_and_registrations(cli, backend):
+    events, text = trace(cli, f"echo --backend {backend} --connections 1 --rate 1k")
     assert set(names(events, "phase")) == {"timers", "pending", "idle/prepare", "poll", "check", "close"}
     assert names(events, "registration")
     assert all(place in text for place in names(events, "task"))
@@ -36,8 +30,8 @@ def test_a_timeline_has_phases_tasks_parks_and_registrations(unpark, tmp_path, b
 
 
 @pytest.mark.parametrize("workload, cause", [("sleep", "timer"), ("pool", "pool"), ("wake", "another thread")])
-def test_each_park_has_an_arrow_from_its_cause(unpark, tmp_path, workload, cause):
-    events, _ = trace(unpark, tmp_path, workload, "--duration", "200ms")
+def test_each_park_has_an_arrow_from_its_cause(cli, workload, cause):
+    events, _ = trace(cli, f"{workload} --duration 200ms")
     parks = [e for e in events if e.get("cat") == "park"]
     assert collections.Counter(e["args"]["woken_by"] for e in parks).most_common(1)[0][0] == cause
     assert (parks[0]["args"]["timeout_us"] is None) == (cause != "timer")
@@ -48,8 +42,8 @@ def test_each_park_has_an_arrow_from_its_cause(unpark, tmp_path, workload, cause
         assert nanoseconds(start)[0] <= nanoseconds(end)[0] <= nanoseconds(park)[1]
 
 
-def test_spans_nest_on_every_track(unpark, tmp_path):
-    events, _ = trace(unpark, tmp_path, "echo", "--threads", 2, "--connections", 4, "--rate", "2k")
+def test_spans_nest_on_every_track(cli):
+    events, _ = trace(cli, "echo --threads 2 --connections 4 --rate 2k")
     open_ends = collections.defaultdict(list)
     for event in (e for e in events if e["ph"] == "X"):
         start, end = nanoseconds(event)
@@ -61,16 +55,7 @@ def test_spans_nest_on_every_track(unpark, tmp_path):
     assert len(open_ends) == 4
 
 
-def test_a_long_recording_keeps_only_the_latest_events(unpark, tmp_path):
-    events, text = trace(unpark, tmp_path, "fork-join")
+def test_a_long_recording_keeps_only_the_latest_events(cli):
+    events, text = trace(cli, "fork-join")
     assert len(events) < 210_000
     assert "leaves out the first" in text
-
-
-@pytest.mark.parametrize("words, message", [
-    (["echo"], "--out"),
-    (["echo", "--backend", "libuv", "--out", "-"], "choose from asio, epoll"),
-])
-def test_bad_usage_is_named(unpark, words, message):
-    done = run(unpark, *words)
-    assert done.returncode == 2 and message in done.stderr

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/plan/exit_status.hpp"
 #include "harness/servers/backend.hpp"
 #include "harness/workloads/in_process/definition.hpp"
 #include "harness/workloads/workload.hpp"
@@ -19,8 +20,6 @@ namespace harness {
 namespace {
 
 constexpr std::array<std::size_t, 2> thread_counts{1, 2};
-constexpr int case_failed = 1;
-constexpr int bad_usage = 2;
 
 struct Case {
     const Workload* workload = nullptr;
@@ -97,7 +96,7 @@ private:
         if (const auto median = latency.quantile(0.5)) {
             state.counters["latency_p50_ns"] = static_cast<double>(*median);
         }
-        if (workload_->process()) state.SetLabel("CPU time not counted: it runs in another process");
+        if (workload_->is_own_program()) state.SetLabel("CPU time not counted: it runs in another process");
     }
 
     const Case* case_ = nullptr;
@@ -110,7 +109,7 @@ private:
 
 int run_micro(int argc, char** argv) {
     benchmark::Initialize(&argc, argv);
-    if (benchmark::ReportUnrecognizedArguments(argc, argv)) return bad_usage;
+    if (benchmark::ReportUnrecognizedArguments(argc, argv)) return exit_status::bad_input;
 
     const std::vector<Case> cases = all_cases();
     Bench bench;
@@ -124,8 +123,8 @@ int run_micro(int argc, char** argv) {
     const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
     benchmark::ClearRegisteredBenchmarks();
     benchmark::Shutdown();
-    if (matched == 0) return bad_usage;
-    return bench.failed() ? case_failed : 0;
+    if (matched == 0) return exit_status::bad_input;
+    return bench.failed() ? exit_status::failed : exit_status::done;
 }
 
 }  // namespace harness

@@ -1,7 +1,8 @@
 #include "harness/workloads/workload.hpp"
 
-#include <algorithm>
 #include <utility>
+
+#include "harness/plan/names.hpp"
 
 namespace harness {
 namespace {
@@ -59,10 +60,6 @@ std::span<const Workload> workloads() {
     return all;
 }
 
-const Workload* find_workload(std::string_view name) {
-    const auto all = workloads();
-    const auto found = std::ranges::find(all, name, &Workload::name);
-    return found == all.end() ? nullptr : &*found;
-}
+const Workload* find_workload(std::string_view name) { return find_named(workloads(), name); }
 
 }  // namespace harness

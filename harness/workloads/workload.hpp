@@ -26,6 +26,7 @@ struct Workload {
 
 /// The registry, in the order that `unpark list` shows.
 std::span<const Workload> workloads();
+/// Null for an unknown name.
 const Workload* find_workload(std::string_view name);
 
 /// What a back end counts of itself. Empty where it cannot know.
@@ -41,9 +42,10 @@ public:
     /// Does about `operations` operations and returns how many it did. A workload that has a latency records
     /// it. Throws when the result is wrong.
     virtual std::uint64_t run(std::uint64_t operations, Histogram& latency) = 0;
-    [[nodiscard]] virtual LoopCounts counts() const = 0;
-    /// The process that does the work, where that is not this one.
-    [[nodiscard]] virtual std::optional<int> process() const { return std::nullopt; }
+    /// Totals since the set-up.
+    [[nodiscard]] virtual LoopCounts counts() const { return {}; }
+    /// Whether a child process does the work.
+    [[nodiscard]] virtual bool is_own_program() const { return false; }
 };
 
 }  // namespace harness

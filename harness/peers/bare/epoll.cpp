@@ -12,6 +12,7 @@
 #include "harness/peers/loop_server.hpp"
 #include "harness/peers/peers.hpp"
 #include "harness/servers/descriptor.hpp"
+#include "harness/servers/socket_address.hpp"
 #include "harness/servers/support.hpp"
 #include "harness/workloads/session/session.hpp"
 
@@ -151,12 +152,12 @@ private:
         Buffer buffer;
         const auto space = buffer.space();
         for (int taken = 0; taken < events_per_wait; ++taken) {
-            sockaddr_storage storage{};
-            auto* sender = static_cast<sockaddr*>(static_cast<void*>(&storage));
-            socklen_t length = sizeof storage;
-            const ssize_t count = call(::recvfrom(listener_, space.data(), space.size(), 0, sender, &length));
+            SocketAddress sender;
+            const ssize_t count =
+                call(::recvfrom(listener_, space.data(), space.size(), 0, sender.get(), &sender.length));
             if (count < 0) return;
-            call(::sendto(listener_, space.data(), static_cast<std::size_t>(count), 0, sender, length));
+            call(::sendto(listener_, space.data(), static_cast<std::size_t>(count), 0, sender.get(),
+                          sender.length));
         }
     }
 

@@ -12,10 +12,7 @@ namespace {
 
 using namespace definition;
 
-class Uncounted : public InProcess {
-public:
-    [[nodiscard]] LoopCounts counts() const override { return {}; }
-
+class Guarded : public InProcess {
 protected:
     /// Runs a callback's work. Its failure is kept for rethrow(), and is the false result.
     template <class Work>
@@ -36,7 +33,7 @@ private:
     std::exception_ptr failure_;
 };
 
-class Wake final : public Uncounted {
+class Wake final : public Guarded {
 public:
     Wake() {
         async_.data = this;
@@ -67,7 +64,7 @@ private:
     WakingThread thread_{[this] { uv_async_send(&async_); }};
 };
 
-class TimerReset final : public Uncounted {
+class TimerReset final : public InProcess {
 public:
     TimerReset() {
         loop_.get()->data = this;
@@ -105,7 +102,7 @@ private:
     EventLoop loop_;
 };
 
-class Pool final : public Uncounted {
+class Pool final : public InProcess {
 public:
     std::uint64_t run(std::uint64_t operations, Histogram&) override {
         count_ = groups(operations, 1);
@@ -142,7 +139,7 @@ private:
     EventLoop loop_;
 };
 
-class File final : public Uncounted {
+class File final : public Guarded {
 public:
     File() {
         loop_.get()->data = this;
@@ -194,7 +191,7 @@ private:
     EventLoop loop_;
 };
 
-class Idle final : public Uncounted {
+class Idle final : public InProcess {
 public:
     Idle() {
         sockaddr_in address{};

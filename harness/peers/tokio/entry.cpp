@@ -1,9 +1,7 @@
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <csignal>
@@ -11,6 +9,8 @@
 
 #include "harness/peers/executable.hpp"
 #include "harness/peers/peers.hpp"
+#include "harness/plan/text.hpp"
+#include "harness/servers/process.hpp"
 #include "harness/servers/support.hpp"
 #include "harness/workloads/in_process/definition.hpp"
 
@@ -21,30 +21,15 @@ constexpr std::string_view program = "unpark-peer-tokio";
 /// Empty when the peer was not built.
 constexpr std::string_view tokio_version = UNPARK_TOKIO_VERSION;
 
-/// Starts a program with `channel` as its standard input, output and error.
-pid_t spawn(std::vector<std::string> command, const Descriptor& channel) {
-    std::vector<char*> arguments(command.size() + 1);
-    std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions{};
-    ::posix_spawn_file_actions_init(&actions);
-    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-        ::posix_spawn_file_actions_adddup2(&actions, channel.get(), standard);
-    }
-    pid_t child = 0;
-    const int error = ::posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-    ::posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw std::system_error(error, std::generic_category(), command[0]);
-    return child;
-}
-
 /// A process that is spoken to in lines. It ends with its input, so it cannot outlive us.
 class Child {
 public:
-    explicit Child(std::vector<std::string> command) {
+    explicit Child(Argv command) {
         std::array<int, 2> ends{};
         checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
         channel_ = Descriptor(ends[0]);
-        id_ = spawn(std::move(command), Descriptor(ends[1]));
+        const Descriptor theirs(ends[1]);
+        id_ = spawn({std::move(command), {theirs.get(), theirs.get(), theirs.get()}});
     }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
@@ -52,8 +37,6 @@ public:
         ::kill(id_, SIGKILL);
         ::waitpid(id_, nullptr, 0);
     }
-
-    [[nodiscard]] pid_t id() const { return id_; }
 
     /// A failure shows in answer().
     void ask(const std::string& line) const {
@@ -63,15 +46,10 @@ public:
     /// What follows "ok" in the next line. Any other text is the child's last words, and is thrown.
     [[nodiscard]] std::string answer() const {
         std::string text;
-        std::array<char, 4096> piece{};
         while (!text.starts_with("ok") || !text.ends_with('\n')) {
-            const ssize_t count = ::read(channel_.get(), piece.data(), piece.size());
-            if (count > 0) {
-                text.append(piece.data(), static_cast<std::size_t>(count));
-            } else if (count == 0 || errno != EINTR) {
-                std::ranges::replace(text, '\n', ' ');
-                throw std::runtime_error("the Tokio peer ended: " + (text.empty() ? "no message" : text));
-            }
+            if (read_some(channel_.get(), text)) continue;
+            throw std::runtime_error("the Tokio peer ended: " +
+                                     (text.empty() ? "no message" : printable(text)));
         }
         return text.substr(2);
     }
@@ -109,8 +87,7 @@ public:
         return done;
     }
 
-    [[nodiscard]] LoopCounts counts() const override { return {}; }
-    [[nodiscard]] std::optional<int> process() const override { return child_.id(); }
+    [[nodiscard]] bool is_own_program() const override { return true; }
 
 private:
     std::unique_ptr<definition::TestFile> file_;

@@ -16,11 +16,13 @@ struct Pipe {
     Descriptor reader;
     Descriptor writer;
 };
+/// Both ends are closed on exec.
 Pipe make_pipe();
 
 /// Appends one read to `text`. False at the end of the stream.
 bool read_some(int descriptor, std::string& text);
 
+/// A program to start.
 struct Launch {
     Argv command;
     std::vector<int> descriptors;  ///< What the child finds at 0, 1, 2 and so on.
@@ -41,7 +43,10 @@ void adopt_orphans();
 /// Asks every descendant to end, and kills what remains after a second.
 void end_descendants();
 
+/// Lifts the soft limit on open files to the hard one.
 void raise_descriptor_limit();
+
+/// The path of the running program.
 std::string own_executable();
 
 }  // namespace harness

@@ -1,28 +1,24 @@
-// The parts of the load generator that do no I/O, and the histogram.
+// The generator's side of each protocol, without I/O.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 #include <rapidcheck/gtest.h>
 
-#include <algorithm>
-#include <cmath>
 #include <string>
 #include <vector>
 
 #include "harness/load/datagram_exchange.hpp"
-#include "harness/load/schedule.hpp"
 #include "harness/load/stream_exchange.hpp"
-#include "harness/load/tally.hpp"
-#include "harness/measure/histogram.hpp"
-#include "harness/workloads/wire/pattern.hpp"
+#include "harness/tests/script.hpp"
 
 namespace harness::load {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using testing::pattern;
+using ::testing::ThrowsMessage;
 
 auto fails_with(const std::string& text) { return ThrowsMessage<std::runtime_error>(HasSubstr(text)); }
 
@@ -31,45 +27,7 @@ Number any_below(Number low, Number end) {
     return *rc::gen::resize(100, rc::gen::inRange(low, end));
 }
 
-Histogram histogram_of(const std::vector<std::uint64_t>& samples) {
-    Histogram histogram;
-    for (const std::uint64_t sample : samples) histogram.record(sample);
-    return histogram;
-}
-
-RC_GTEST_PROP(Histogram, QuantileIsWithinItsStatedError, (std::vector<std::uint64_t> samples)) {
-    RC_PRE(!samples.empty());
-    const Histogram histogram = histogram_of(samples);
-    std::ranges::sort(samples);
-    const auto rank = any_below<std::size_t>(0, samples.size());
-    const double share = (static_cast<double>(rank) + 0.5) / static_cast<double>(samples.size());
-    const std::uint64_t found = histogram.quantile(share).value();
-    RC_ASSERT(std::max(found, samples[rank]) - std::min(found, samples[rank]) <= samples[rank] / 250);
-    RC_ASSERT(histogram.quantile(1).value() == samples.back());
-    RC_ASSERT(histogram.count() == samples.size());
-}
-
-RC_GTEST_PROP(Histogram, MergingEqualsRecordingTogether,
-              (std::vector<std::uint64_t> first, const std::vector<std::uint64_t>& second)) {
-    Histogram merged = histogram_of(first);
-    merged.merge(histogram_of(second));
-    first.insert(first.end(), second.begin(), second.end());
-    RC_ASSERT(merged == histogram_of(first));
-}
-
-RC_GTEST_PROP(Histogram, BinsRestoreIt, (const std::vector<std::uint64_t>& samples)) {
-    const Histogram histogram = histogram_of(samples);
-    RC_ASSERT(Histogram::from_bins(histogram.bins(), histogram.max()) == histogram);
-}
-
 // The wire formats, written from docs/workloads.md and not with the generator's code.
-
-std::string payload(std::uint32_t tag, std::size_t size) {
-    std::string text;
-    while (text.size() < size)
-        text += wire::pattern_piece(std::uint64_t{tag} + text.size(), size - text.size());
-    return text;
-}
 
 std::string big_endian(std::initializer_list<std::uint32_t> numbers) {
     std::string text;
@@ -85,7 +43,7 @@ std::string request_text(Protocol protocol, const Request& request) {
                " HTTP/1.1\r\nHost: unpark\r\n\r\n";
     }
     const auto head = big_endian({request.size, request.tag, request.reply_size, request.service_time_ns});
-    return (protocol == Protocol::echo ? "" : head) + payload(request.tag, request.size);
+    return (protocol == Protocol::echo ? "" : head) + pattern(request.tag, request.size);
 }
 
 std::string reply_text(Protocol protocol, const Request& request) {
@@ -94,7 +52,7 @@ std::string reply_text(Protocol protocol, const Request& request) {
         head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: " +
                std::to_string(request.reply_size) + "\r\n\r\n";
     }
-    return head + payload(request.tag, request.reply_size);
+    return head + pattern(request.tag, request.reply_size);
 }
 
 std::string all_writes(StreamExchange& exchange) {
@@ -177,7 +135,7 @@ RC_GTEST_PROP(StreamExchange, RejectsAByteTooManyAndWaitsForAByteTooFew, ()) {
     RC_ASSERT_THROWS_AS(feed(talk.exchange, std::string(2, replies.back())), std::runtime_error);
 }
 
-class ForeignHttp : public testing::Test {
+class ForeignHttp : public ::testing::Test {
 protected:
     std::vector<Reply> answer(std::size_t requests, std::string_view text,
                               std::uint32_t largest_piece = 1000) {
@@ -275,95 +233,6 @@ TEST(DatagramExchange, AnOverdueRequestFreesItsPlaceAndCanStillBeAnswered) {
     EXPECT_FALSE(exchange.take_lost(start));
     EXPECT_EQ(exchange.take_lost(start + 1s).value().tag, 2);
     EXPECT_FALSE(exchange.take_lost(start + 1s));
-}
-
-std::vector<Request> draw(const Params& params) {
-    RequestMaker maker(Protocol::rpc, params, 1);
-    std::vector<Request> requests(100'000);
-    std::ranges::generate(requests, [&] { return maker.make({}); });
-    return requests;
-}
-
-double mean(const std::vector<Request>& requests, std::uint32_t Request::* field) {
-    double sum = 0;
-    for (const Request& request : requests) sum += request.*field;
-    return sum / static_cast<double>(requests.size());
-}
-
-TEST(RequestMaker, DrawsSizesByWeightAndNamesTheirPlaceInTheMix) {
-    Params params;
-    params.reply_size = {{10, 9}, {1010, 1}};
-    const auto requests = draw(params);
-    EXPECT_NEAR(mean(requests, &Request::reply_size), 110, 4);
-    EXPECT_EQ(reported_mix(Protocol::rpc, params), params.reply_size);
-    EXPECT_TRUE(reported_mix(Protocol::echo, params).empty());
-    EXPECT_TRUE(std::ranges::all_of(requests, [&](const Request& request) {
-        return params.reply_size[request.size_class].bytes == request.reply_size;
-    }));
-}
-
-TEST(RequestMaker, DrawsEachShapeOfServiceTime) {
-    Params params;
-    params.service_time = {.time = 1us};
-    EXPECT_EQ(mean(draw(params), &Request::service_time_ns), 1000);
-    params.service_time = {
-        .shape = ServiceTime::Shape::bimodal, .time = 1us, .slow = 11us, .slow_share = 0.1};
-    EXPECT_NEAR(mean(draw(params), &Request::service_time_ns), 2000, 40);
-    // The draws are cut at the wire's limit of 1 s, which leaves a mean of 1 - 1/e.
-    params.service_time = {.shape = ServiceTime::Shape::exponential, .time = 1s};
-    EXPECT_NEAR(mean(draw(params), &Request::service_time_ns), 0.632e9, 0.005e9);
-}
-
-TEST(Schedule, EvenArrivalsDoNotDrift) {
-    const Clock::time_point start(1h);
-    Schedule schedule(3e6, Arrival::even, 1);
-    schedule.start(start);
-    for (int sent = 0; sent < 3'000'000; ++sent) schedule.advance();
-    EXPECT_LT(std::chrono::abs(schedule.next() - (start + 1s)), 5ns);
-}
-
-TEST(Schedule, PoissonGapsAreExponential) {
-    const Clock::time_point start(1h);
-    Schedule schedule(1000, Arrival::poisson, 1);
-    schedule.start(start);
-    Histogram gaps;
-    while (schedule.next() < start + 100s) {
-        const Clock::time_point before = schedule.next();
-        schedule.advance();
-        gaps.record(schedule.next() - before);
-    }
-    EXPECT_NEAR(static_cast<double>(gaps.count()), 100'000, 1500);
-    EXPECT_NEAR(static_cast<double>(gaps.quantile(0.9).value()), 1e6 * std::log(10), 5e4);
-}
-
-TEST(Schedule, SkipsAnyBacklogAtOnceAndCountsIt) {
-    const Clock::time_point start(1h);
-    for (const Arrival arrival : {Arrival::even, Arrival::poisson}) {
-        Schedule schedule(1e8, arrival, 1);
-        EXPECT_EQ(schedule.skip_to(start), 0);
-        schedule.start(start);
-        EXPECT_NEAR(static_cast<double>(schedule.skip_to(start + 1000s)), 1e11, 1e7);
-        EXPECT_GE(schedule.next(), start + 1000s);
-        EXPECT_EQ(schedule.skip_to(start + 1000s), 0);
-    }
-}
-
-TEST(Tally, CountsRepliesByTheirArrivalAndLatencyByTheirStart) {
-    Window window;
-    Tally tally(window, Protocol::echo, {});
-    window.open();
-    while (Clock::now() < window.opened() + 1us) continue;
-    window.close();
-    tally.answered({.started = window.opened() - 1s, .size = 7, .reply_size = 7}, window.opened());
-    tally.answered({.started = window.opened(), .size = 9, .reply_size = 9}, window.opened() + 1h);
-    tally.idled(window.opened() - 1s, window.opened() + (window.closed() - window.opened()) / 4);
-
-    const LoadResult result = tally.result();
-    EXPECT_EQ(result.completed, 1);
-    EXPECT_EQ(result.bytes, 7);
-    EXPECT_EQ(result.latency.count(), 1);
-    EXPECT_EQ(std::chrono::nanoseconds(result.latency.max()), 1h);
-    EXPECT_NEAR(result.useful_share, 0.75, 0.01);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "harness/runner/process.hpp"
+#include "harness/servers/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -23,10 +23,11 @@ using Clock = std::chrono::steady_clock;
 /// Whether `done` came true within `patience`.
 template <class Done>
 bool eventually(std::chrono::nanoseconds patience, Done done) {
+    constexpr auto time_between_looks = 200us;
     const auto deadline = Clock::now() + patience;
     while (!done()) {
         if (Clock::now() >= deadline) return false;
-        std::this_thread::sleep_for(200us);
+        std::this_thread::sleep_for(time_between_looks);
     }
     return true;
 }
