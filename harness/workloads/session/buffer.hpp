@@ -4,10 +4,13 @@
 #include <span>
 #include <utility>
 
+#include "unpark/chunk.hpp"
+
 namespace harness {
 
-/// The most that any server reads, or gathers for one write, at a time.
-inline constexpr std::size_t buffer_bytes = std::size_t{64} << 10U;
+/// The most that any server reads, or gathers for one write, at a time. Every server gets the library's
+/// size, so that none is slowed by a worse one.
+inline constexpr std::size_t buffer_bytes = unpark::Buffer::capacity;
 
 /// A lease on a block from the calling thread's free list, taken at first use. Holding it only while bytes
 /// are under way keeps an idle connection small, and a busy thread on the same few cache lines.

@@ -10,7 +10,9 @@ namespace unpark {
 
 /// A pooled receive buffer. Drivers fill it; users see it as a Chunk.
 struct Buffer {
-    static constexpr std::size_t capacity = std::size_t{64} * 1024;
+    /// Not a multiple of the page size. AMD's Zen 3 copies five times slower to just past the source's offset
+    /// in a page, and a reader that fell behind at such an offset would stay on it with every full read.
+    static constexpr std::size_t capacity = std::size_t{64} * 1024 + 64;
 
     struct Release {
         void operator()(Buffer* buffer) const noexcept;

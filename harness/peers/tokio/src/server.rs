@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, UdpSocket, UnixListener};
 
 /// The same as every other server's.
-pub const BUFFER_BYTES: usize = 64 << 10;
+pub const BUFFER_BYTES: usize = (64 << 10) + 64;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(20);
 const SOCKET: i32 = 3;
 
