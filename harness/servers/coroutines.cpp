@@ -8,14 +8,14 @@
 namespace harness::servers {
 namespace {
 
-unpark::Task<> converse(unpark::Stream stream, Service service) {
-    Session session(service);
+unpark::Task<> converse(unpark::Stream stream, Session session) {
     while (!session.finished()) {
         const auto chunk = co_await stream.receive();
         if (!chunk || chunk->empty()) co_return;
         session.received(chunk->text());
         while (!session.output().empty()) {
-            const auto sent = co_await stream.write_all(session.output());
+            auto write = stream.write_all(session.output());
+            const auto sent = co_await write;
             if (!sent) co_return;
             session.sent(sent.bytes);
         }
@@ -25,7 +25,7 @@ unpark::Task<> converse(unpark::Stream stream, Service service) {
 unpark::Task<> accept_connections(unpark::Listener listener, Service service) {
     for (;;) {
         auto accepted = co_await listener.accept();
-        unpark::spawn(converse(std::move(accepted.value()), service));
+        unpark::spawn(converse(std::move(accepted.value()), Session(service)));
     }
 }
 

@@ -1,1 +1,1 @@
-target_sources(unpark_harness PRIVATE buffer.cpp http.cpp rpc.cpp session.cpp)
+target_sources(unpark_harness PRIVATE buffer.cpp exchange.cpp http.cpp rpc.cpp session.cpp)

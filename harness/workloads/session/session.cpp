@@ -1,25 +1,14 @@
 #include "harness/workloads/session/session.hpp"
 
-#include <algorithm>
-#include <chrono>
 #include <stdexcept>
 #include <string>
-#include <utility>
-
-#include "harness/workloads/wire/pattern.hpp"
+#include <vector>
 
 namespace harness {
 namespace {
 
-/// Replies share a write until they have cost this much, so a slow pipeline shows progress.
-constexpr std::chrono::milliseconds max_service_per_write{1};
-
-void spin_for(std::chrono::nanoseconds time) {
-    if (time.count() == 0) return;
-    const auto end = std::chrono::steady_clock::now() + time;
-    while (std::chrono::steady_clock::now() < end) {
-    }
-}
+/// Never longer than the number of connections that were inside a request at once.
+thread_local std::vector<std::unique_ptr<Exchange>> spare_exchanges;
 
 }  // namespace
 
@@ -31,51 +20,21 @@ Service Service::of(std::string_view workload, const Params& params) {
     throw std::invalid_argument(std::string(workload) + " is not a network workload");
 }
 
-Session::Session(Service service) {
-    if (service.protocol == Service::Protocol::rpc) protocol_.emplace<RpcProtocol>();
-    if (service.protocol == Service::Protocol::http) protocol_.emplace<HttpProtocol>(service.reply_size);
-}
-
-void Session::refill() {
-    if (auto* rpc = std::get_if<RpcProtocol>(&protocol_)) {
-        output_ = gather_replies(*rpc);
-    } else if (auto* http = std::get_if<HttpProtocol>(&protocol_)) {
-        output_ = gather_replies(*http);
-    } else {
-        output_ = std::exchange(input_, {});
+void Session::received(std::string_view bytes) {
+    if (!exchange_) {
+        if (spare_exchanges.empty()) spare_exchanges.push_back(std::make_unique<Exchange>());
+        exchange_ = std::move(spare_exchanges.back());
+        spare_exchanges.pop_back();
+        if (protocol_ == Service::Protocol::echo) exchange_->speak<std::monostate>();
+        if (protocol_ == Service::Protocol::rpc) exchange_->speak<RpcProtocol>();
+        if (protocol_ == Service::Protocol::http) exchange_->speak<HttpProtocol>(reply_size_);
     }
-    if (output_.empty()) replies_.release();
+    exchange_->received(bytes);
 }
 
-template <class Protocol>
-std::string_view Session::gather_replies(Protocol& protocol) {
-    // The middle of a large reply is written straight from the pattern.
-    if (payload_owed_ >= wire::max_pattern_piece) return take_payload(wire::max_pattern_piece);
-
-    const std::span<char> buffer = replies_.space();
-    std::span<char> room = buffer;
-    for (std::chrono::nanoseconds service{};;) {
-        if (payload_owed_ > 0) room = room.subspan(take_payload(room.size()).copy(room.data(), room.size()));
-        const bool full = room.size() < HeadSpace::extent || service >= max_service_per_write;
-        if (full || payload_owed_ > 0 || finished_ || input_.empty()) break;
-
-        const std::optional<Reply> reply = protocol.next(input_, room.first<HeadSpace::extent>());
-        if (!reply) break;
-        spin_for(reply->service_time);
-        service += reply->service_time;
-        room = room.subspan(reply->head_bytes);
-        payload_position_ = reply->tag % wire::pattern_period;
-        payload_owed_ = reply->size;
-        finished_ = reply->last;
-    }
-    return {buffer.data(), buffer.size() - room.size()};
-}
-
-std::string_view Session::take_payload(std::size_t at_most) {
-    const auto piece = wire::pattern_piece(payload_position_, std::min<std::size_t>(payload_owed_, at_most));
-    payload_position_ += piece.size();
-    payload_owed_ -= piece.size();
-    return piece;
+void Session::rest() {
+    finished_ = exchange_->finished();
+    if (exchange_->is_at_rest()) spare_exchanges.push_back(std::move(exchange_));
 }
 
 }  // namespace harness

@@ -2,13 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
-#include <variant>
 
 #include "harness/plan/params.hpp"
 #include "harness/workloads/session/buffer.hpp"
-#include "harness/workloads/session/http.hpp"
-#include "harness/workloads/session/rpc.hpp"
+#include "harness/workloads/session/exchange.hpp"
 
 namespace harness {
 
@@ -28,37 +27,34 @@ struct Service {
 ///     until finished(): read; received(bytes); while output() is not empty: write it; sent(count)
 ///
 /// Nothing is read while output is owed, and a reply is made a buffer at a time, so a connection holds at
-/// most two buffers beside the one that was read into, whatever the peer sends or leaves unread.
+/// most two buffers beside the one that was read into, whatever the peer sends or leaves unread. Between
+/// requests it holds nothing, so what an idle connection takes is the back end's own memory.
 class Session {
 public:
-    explicit Session(Service service);
+    explicit Session(Service service) : reply_size_(service.reply_size), protocol_(service.protocol) {}
 
     /// Only while output() is empty. `bytes` must stay valid until it is empty again.
-    void received(std::string_view bytes) { input_ = bytes; }
+    void received(std::string_view bytes);
 
     /// What to write next. Empty once all that was received is answered.
     std::string_view output() {
-        if (output_.empty()) refill();
-        return output_;
+        if (!exchange_) return {};
+        const std::string_view bytes = exchange_->output();
+        if (bytes.empty()) rest();
+        return bytes;
     }
 
-    void sent(std::size_t count) { output_.remove_prefix(count); }
+    void sent(std::size_t count) { exchange_->sent(count); }
 
     /// With output() empty: the connection is to be closed.
     [[nodiscard]] bool finished() const { return finished_; }
 
 private:
-    void refill();
-    template <class Protocol>
-    std::string_view gather_replies(Protocol& protocol);
-    std::string_view take_payload(std::size_t at_most);
+    void rest();
 
-    std::string_view input_;
-    std::string_view output_;
-    Buffer replies_;
-    std::variant<std::monostate, RpcProtocol, HttpProtocol> protocol_;  ///< Echo has no state.
-    std::uint32_t payload_position_ = 0;
-    std::uint32_t payload_owed_ = 0;
+    std::unique_ptr<Exchange> exchange_;
+    std::uint32_t reply_size_;
+    Service::Protocol protocol_;
     bool finished_ = false;
 };
 
