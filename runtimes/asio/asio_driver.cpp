@@ -15,8 +15,9 @@
 #include <variant>
 
 #include "runtimes/core/backends.hpp"
+#include "runtimes/core/driver_timer.hpp"
 #include "runtimes/core/fifo.hpp"
-#include "runtimes/core/system_call.hpp"
+#include "runtimes/io/transfer.hpp"
 #include "runtimes/trace/log.hpp"
 #include "unpark/detail/block_pool.hpp"
 
@@ -179,11 +180,7 @@ private:
     /// Completes an operation whose handler has run, unless it has to wait again.
     bool conclude(Operation& operation) {
         const bool is_polling = (operation.driver_flags & polling) != 0;
-        if (operation.buffer && operation.result > 0) {
-            operation.buffer->end = static_cast<std::uint32_t>(operation.result);
-        } else {
-            operation.buffer.reset();
-        }
+        settle_buffer(operation);
         Slot* slot = slots_[operation.descriptor].get();
         if ((operation.driver_flags & cancelled) != 0) {
             if (is_polling) operation.result = -ECANCELED;
@@ -212,10 +209,9 @@ private:
         return closer.attempt();
     }
 
-    /// Not run_one_for(), which rounds to milliseconds and wakes each second. A timer that is set too early
-    /// is left.
+    /// Not run_one_for(), which rounds to milliseconds and wakes each second.
     void set_timer(Instant deadline) {
-        if (deadline == never ? timer_deadline_ == never : timer_deadline_ <= deadline) return;
+        if (timer_will_do(timer_deadline_, deadline)) return;
         timer_deadline_ = deadline;
         timer_.expires_at(deadline);
         if (deadline == never) return;

@@ -13,20 +13,14 @@
 #include <csignal>
 #include <cstdio>
 
-#include "runtimes/core/system_call.hpp"
+#include "runtimes/io/transfer.hpp"
 
 namespace unpark {
 namespace {
 
 namespace sys = detail::sys;
+using detail::transfer;
 using Kind = Operation::Kind;
-
-/// recvfrom(2) or sendto(2). The C library's wrappers are cancellation points, which costs 1% of an echo.
-template <class Length = long>
-std::int64_t transfer(std::string_view name, long number, long socket, void* data, std::size_t size,
-                      long flags, void* address = nullptr, Length address_length = {}) {
-    return sys::call(name, ::syscall, number, socket, data, size, flags, address, address_length);
-}
 
 /// A pipe has no MSG_NOSIGNAL, so SIGPIPE is blocked for the write, and taken back if the write raised it.
 std::int64_t write_to_pipe(int descriptor, const iovec* pieces, std::size_t count) {
@@ -44,28 +38,11 @@ std::int64_t write_to_pipe(int descriptor, const iovec* pieces, std::size_t coun
     return result;
 }
 
-std::int64_t read_into(const Operation& operation, void* data, std::size_t size) {
-    size = sys::transfer_size(size);
-    if (operation.target == DescriptorKind::pipe)
-        return sys::call("read", ::read, operation.descriptor, data, size);
-    return transfer("recv", SYS_recvfrom, operation.descriptor, data, size, 0);
-}
-
-std::int64_t receive(Operation& operation) {
-    Buffer::Lease buffer = Buffer::acquire();
-    const std::int64_t result = read_into(operation, buffer->bytes, Buffer::capacity);
-    if (result > 0) {
-        buffer->end = static_cast<std::uint32_t>(result);
-        operation.buffer = std::move(buffer);
-    }
-    return result;
-}
-
 std::int64_t write(const Operation& operation) {
     const bool is_whole = operation.target == DescriptorKind::datagram;
     const iovec piece{operation.data, is_whole ? operation.size : sys::transfer_size(operation.size)};
     if (operation.target == DescriptorKind::pipe) return write_to_pipe(operation.descriptor, &piece, 1);
-    return transfer("send", SYS_sendto, operation.descriptor, piece.iov_base, piece.iov_len, MSG_NOSIGNAL);
+    return detail::send_bytes(operation, piece.iov_len);
 }
 
 // A datagram has one piece, so it skips the copying of a msghdr and its iovec into the kernel.
@@ -120,10 +97,10 @@ std::int64_t call_on_file(const Operation& operation) {
         result = sys::call("accept", ::accept4, descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
         break;
     case Kind::read:
-        result = read_into(*this, data, size);
+        result = detail::read_into(*this, data, size);
         break;
     case Kind::receive:
-        result = receive(*this);
+        detail::receive(*this);
         break;
     case Kind::receive_message:
         result = receive_datagram(descriptor, *message);

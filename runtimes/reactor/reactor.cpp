@@ -8,8 +8,9 @@
 
 #include <array>
 
+#include "runtimes/core/driver_timer.hpp"
 #include "runtimes/core/fifo.hpp"
-#include "runtimes/core/system_call.hpp"
+#include "runtimes/io/transfer.hpp"
 #include "runtimes/reactor/poller.hpp"
 #include "runtimes/trace/log.hpp"
 
@@ -37,7 +38,7 @@ public:
         return {};
     }
 
-    bool start(Operation& operation) override {
+    [[gnu::flatten]] bool start(Operation& operation) override {
         if (operation.kind == Operation::Kind::close) return close(operation);
         Slot& slot = slots_[operation.descriptor];
         if (!(operation.is_reading() && slot.drained) && attempt(slot, operation)) return true;
@@ -61,7 +62,7 @@ public:
         poller_->poll(may_sleep, busy_, ready_);
     }
 
-    std::size_t dispatch() override {
+    [[gnu::flatten]] std::size_t dispatch() override {
         std::size_t completed = 0;
         for (const auto [descriptor, ready] : ready_) {
             if (descriptor == wake_.descriptor().get()) {
@@ -99,8 +100,8 @@ private:
         return operation.is_reading() ? readable : writable;
     }
 
-    static bool attempt(Slot& slot, Operation& operation) {
-        const bool has_ended = operation.attempt();
+    [[gnu::always_inline]] static bool attempt(Slot& slot, Operation& operation) {
+        const bool has_ended = attempt_inline(operation);
         if (operation.is_reading() && operation.target == DescriptorKind::stream) {
             const std::size_t room =
                 operation.kind == Operation::Kind::read ? operation.size : Buffer::capacity;
@@ -134,7 +135,7 @@ private:
 
     /// The registration goes first, and at once: it would outlive the close if the descriptor has a
     /// duplicate.
-    bool close(Operation& operation) {
+    [[gnu::noinline]] bool close(Operation& operation) {
         Slot& slot = slots_[operation.descriptor];
         for (Operation*& waiter : slot.waiters) fail(waiter, -ECANCELED);
         if (slot.watched != 0) watch(operation.descriptor, slot.watched, 0);
@@ -149,7 +150,7 @@ private:
         return poller_->watch(descriptor, before, after);
     }
 
-    void queue_change(int descriptor) {
+    [[gnu::noinline]] void queue_change(int descriptor) {
         if (!std::exchange(slots_[descriptor].queued, true)) changes_.push_back(descriptor);
     }
 
@@ -179,11 +180,9 @@ private:
         }
     }
 
-    /// A timerfd has no timer slack, unlike a poller's own timeout. Setting it also clears it. One that is
-    /// set too early is left to ring, which saves a call for each wait while timeouts keep moving later.
+    /// A timerfd has no timer slack, unlike a poller's own timeout. Setting it also clears it.
     void set_timer(Instant deadline) {
-        const bool will_do = deadline == never ? timer_deadline_ == never : timer_deadline_ <= deadline;
-        if (!std::exchange(timer_rang_, false) && will_do) return;
+        if (!std::exchange(timer_rang_, false) && timer_will_do(timer_deadline_, deadline)) return;
         timer_deadline_ = deadline;
         itimerspec setting{};
         if (deadline != never)

@@ -1,0 +1,62 @@
+#pragma once
+
+// The calls of Operation::attempt() that every request on a connection makes. They are inline for the
+// reactor's sake: a system call empties the processor's return predictor, so each frame above one costs a
+// miss.
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtimes/core/system_call.hpp"
+#include "unpark/operation.hpp"
+
+namespace unpark::detail {
+
+/// recvfrom(2) or sendto(2). The C library's wrappers are cancellation points, which costs 1% of an echo.
+template <class Length = long>
+[[gnu::always_inline]] inline std::int64_t transfer(std::string_view name, long number, long socket,
+                                                    void* data, std::size_t size, long flags,
+                                                    void* address = nullptr, Length address_length = {}) {
+    return sys::call(name, ::syscall, number, socket, data, size, flags, address, address_length);
+}
+
+inline std::int64_t send_bytes(const Operation& operation, std::size_t size) {
+    return transfer("send", SYS_sendto, operation.descriptor, operation.data, size, MSG_NOSIGNAL);
+}
+
+inline std::int64_t read_into(const Operation& operation, void* data, std::size_t size) {
+    size = sys::transfer_size(size);
+    if (operation.target == DescriptorKind::pipe) [[unlikely]]
+        return sys::call("read", ::read, operation.descriptor, data, size);
+    return transfer("recv", SYS_recvfrom, operation.descriptor, data, size, 0);
+}
+
+/// Once there is a result: marks the bytes in a receive's buffer, or gives the buffer back if there are none.
+inline void settle_buffer(Operation& operation) {
+    if (operation.buffer && operation.result > 0) {
+        operation.buffer->end = static_cast<std::uint32_t>(operation.result);
+    } else {
+        operation.buffer.reset();
+    }
+}
+
+inline void receive(Operation& operation) {
+    operation.buffer = Buffer::acquire();
+    operation.result = read_into(operation, operation.buffer->bytes, Buffer::capacity);
+    settle_buffer(operation);
+}
+
+/// The same as `operation.attempt()`.
+[[gnu::always_inline]] inline bool attempt_inline(Operation& operation) {
+    if (operation.kind == Operation::Kind::receive) {
+        receive(operation);
+    } else if (operation.kind == Operation::Kind::write && operation.target == DescriptorKind::stream) {
+        operation.result = send_bytes(operation, sys::transfer_size(operation.size));
+    } else {
+        return operation.attempt();
+    }
+    return operation.result != -EAGAIN;
+}
+
+}  // namespace unpark::detail
