@@ -21,7 +21,8 @@ target_include_directories(unpark
 target_link_libraries(unpark PUBLIC Boost::headers Threads::Threads PRIVATE Boost::context)
 
 if(liburing_FOUND)
-    target_sources(unpark PRIVATE uring/buffer_ring.cpp uring/prepare.cpp uring/ring.cpp uring/uring.cpp)
+    target_sources(unpark PRIVATE uring/abandon.cpp uring/arrivals.cpp uring/buffer_ring.cpp uring/multishot.cpp
+        uring/prepare.cpp uring/ring.cpp uring/uring.cpp)
     target_link_libraries(unpark PRIVATE PkgConfig::liburing)
 else()
     message(STATUS "liburing 2.3 or newer was not found: unpark is built without the uring back end")
