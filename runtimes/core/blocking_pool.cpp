@@ -9,33 +9,44 @@ namespace unpark::detail {
 bool Job::start(TaskHeader& task) {
     task_ = &task;
     ran_ = false;
-    task.scheduler->pool.submit(*this, task);
+    current.worker->scheduler.pool.submit(*this, task);
     return false;
 }
 
 void Job::interrupt(Interruption /*why*/) {
-    if (task_->scheduler->pool.withdraw(*this)) resume(*task_);
+    if (current.worker->scheduler.pool.withdraw(*this)) resume(*task_);
 }
 
 BlockingPool::BlockingPool(std::size_t most_threads) : most_threads_(most_threads) {
-    ::sem_init(&tickets_, 0, 0);
+    ::sem_init(&calls_, 0, 0);
     ::sched_getaffinity(0, sizeof cpus_, &cpus_);
 }
 
 void BlockingPool::submit(Job& job, TaskHeader& task) {
-    {
-        const std::lock_guard lock(mutex_);
-        if (queue_.size() + running_ >= threads_.size() && threads_.size() < most_threads_) {
-            try {
-                threads_.emplace_back([this] { work(); });
-            } catch (const std::system_error&) {
-                if (threads_.empty()) throw;
-            }
-        }
-        park(task, job);
-        queue_.push_back(job);
+    std::unique_lock lock(mutex_);
+    const bool has_to_wake = call_a_thread();
+    park(task, job);
+    queue_.push_back(job);
+    lock.unlock();
+    if (has_to_wake) ::sem_post(&calls_);
+}
+
+/// Under the lock. Sees to it that a thread is on its way to the queue, if one can be had. True if the caller
+/// has to wake it.
+bool BlockingPool::call_a_thread() {
+    if (is_one_coming_) return false;
+    if (asleep_ != 0) {
+        --asleep_;
+        return is_one_coming_ = true;
     }
-    ::sem_post(&tickets_);
+    if (threads_.size() == most_threads_) return false;
+    try {
+        threads_.emplace_back([this] { work(); });
+        is_one_coming_ = true;
+    } catch (const std::system_error&) {
+        if (threads_.empty()) throw;
+    }
+    return false;
 }
 
 bool BlockingPool::withdraw(Job& job) {
@@ -46,32 +57,42 @@ bool BlockingPool::withdraw(Job& job) {
 }
 
 void BlockingPool::stop() {
-    {
-        const std::lock_guard lock(mutex_);
-        stopping_ = true;
-    }
-    for (std::size_t i = 0; i < threads_.size(); ++i) ::sem_post(&tickets_);
+    stopping_ = true;
+    for (std::size_t i = 0; i < threads_.size(); ++i) ::sem_post(&calls_);
     for (std::thread& thread : threads_) thread.join();
     threads_.clear();
+}
+
+/// The oldest job. Without one, the thread counts as asleep.
+Job* BlockingPool::next_job(bool was_called) {
+    std::unique_lock lock(mutex_);
+    if (was_called) is_one_coming_ = false;
+    if (queue_.empty()) {
+        ++asleep_;
+        return nullptr;
+    }
+    Job& job = queue_.front();
+    queue_.pop_front();
+    const bool has_to_wake = !queue_.empty() && call_a_thread();
+    lock.unlock();
+    if (has_to_wake) ::sem_post(&calls_);
+    return &job;
 }
 
 void BlockingPool::work() {
     ::pthread_setname_np(::pthread_self(), "unpark-pool");
     ::sched_setaffinity(0, sizeof cpus_, &cpus_);
-    for (;;) {
-        ::sem_wait(&tickets_);
-        std::unique_lock lock(mutex_);
-        if (stopping_) return;
-        if (queue_.empty()) continue;  // The job was withdrawn, or a signal ended the wait.
-        Job& job = queue_.front();
-        queue_.pop_front();
-        ++running_;
-        lock.unlock();
-        job.run();
-        job.ran_ = true;
-        // Counted as free before the task can submit again, or each job might start another thread.
-        --running_;
-        resume(*job.task_, WakeCause::pool);
+    while (!stopping_) {
+        for (Job* job = next_job(true); job != nullptr;) {
+            job->run();
+            job->ran_ = true;
+            TaskHeader& task = *job->task_;
+            // Before the task can submit again, or each job might start another thread.
+            job = next_job(false);
+            resume(task, WakeCause::pool);
+        }
+        while (::sem_wait(&calls_) != 0) {
+        }
     }
 }
 

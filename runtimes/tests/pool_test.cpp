@@ -59,6 +59,23 @@ TEST_P(Pool, StartsThreadsOnDemandUpToItsBound) {
     EXPECT_EQ(std::set(threads.begin(), threads.end()).size(), 3U);
 }
 
+/// Only the first job calls a thread. Each thread calls the next, whether that is new or asleep.
+TASK_TEST(Pool, GivesEachOfABurstOfBlockingJobsAThread) {
+    constexpr int burst = 20;
+    for (int round = 0; round < 3; ++round) {
+        std::latch all(burst);
+        std::vector<Task<std::thread::id>> jobs;
+        while (jobs.size() < burst) {
+            jobs.push_back(run_blocking([&all] {
+                all.arrive_and_wait();
+                return std::this_thread::get_id();
+            }));
+        }
+        const std::vector<std::thread::id> threads = co_await when_all(std::move(jobs));
+        EXPECT_EQ(std::set(threads.begin(), threads.end()).size(), burst);
+    }
+}
+
 TEST_P(Pool, ACancelStopsAQueuedJobAndWaitsForARunningOne) {
     rebuild(builder().blocking_threads(1));
     std::atomic<int> begun = 0;
