@@ -37,10 +37,7 @@ RuntimeHost::RuntimeHost(const std::string& driver, const ServerConfig& config, 
 
 RuntimeHost::~RuntimeHost() { stop_.reset(unpark::Instant{}); }
 
-LoopCounts RuntimeHost::counts() const {
-    const unpark::Counters counters = runtime_.counters();
-    return {counters.loop_turns, counters.system_calls};
-}
+LoopCounts RuntimeHost::counts() const { return counts_of(runtime_); }
 
 std::optional<std::string> driver_refusal(const std::string& driver) {
     const auto runtime = unpark::Builder::current_thread().backend(driver).build();

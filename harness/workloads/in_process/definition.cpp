@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
@@ -26,7 +25,7 @@ Stamp read_stamp(std::span<const std::byte, sizeof(Stamp)> bytes) {
     return stamp;
 }
 
-bool write_blocks(int descriptor) {
+void write_blocks(int descriptor) {
     constexpr std::size_t stamps_per_block = file_block_bytes / sizeof(Stamp);
     constexpr std::size_t blocks_per_write = 64;
     std::vector<Stamp> chunk(blocks_per_write * stamps_per_block);
@@ -35,13 +34,9 @@ bool write_blocks(int descriptor) {
             const auto stamps = std::span(chunk).subspan(block * stamps_per_block, stamps_per_block);
             stamps.front() = stamps.back() = stamp_for((first + block) * file_block_bytes);
         }
-        for (auto bytes = std::as_bytes(std::span(chunk)); !bytes.empty();) {
-            const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-            if (written < 0) return false;
-            bytes = bytes.subspan(static_cast<std::size_t>(written));
-        }
+        write_all(descriptor, {static_cast<const char*>(static_cast<const void*>(chunk.data())),
+                               chunk.size() * sizeof(Stamp)});
     }
-    return true;
 }
 
 }  // namespace
@@ -109,19 +104,18 @@ TestFile::TestFile() {
     const char* chosen = ::secure_getenv("TMPDIR");
     const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
     std::string name = folder + "/unpark-XXXXXX";
-    descriptor_ = ::mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor_ >= 0 && ::unlink(name.c_str()) == 0 && write_blocks(descriptor_)) return;
-
-    const int cause = errno;
-    if (descriptor_ >= 0) ::close(descriptor_);
-    throw std::system_error(
-        cause, std::generic_category(),
-        fmt::format("cannot write a 64 MiB file in {} (TMPDIR names another folder)", folder));
+    try {
+        descriptor_ = Descriptor(checked(::mkostemp(name.data(), O_CLOEXEC), "mkostemp"));
+        checked(::unlink(name.c_str()), "unlink");
+        write_blocks(descriptor());
+    } catch (const std::system_error& failure) {
+        throw std::system_error(
+            failure.code(),
+            fmt::format("cannot write a 64 MiB file in {} (TMPDIR names another folder)", folder));
+    }
 }
 
-TestFile::~TestFile() { ::close(descriptor_); }
-
-std::string TestFile::path() const { return fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor_); }
+std::string TestFile::path() const { return fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor()); }
 
 void TestFile::check(std::span<const std::byte> block, std::uint64_t offset) {
     check_equal("the length of a read", block.size(), file_block_bytes);

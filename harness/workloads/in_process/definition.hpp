@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "harness/measure/random.hpp"
+#include "harness/servers/descriptor.hpp"
 
 namespace harness::definition {
 
@@ -122,11 +123,8 @@ inline constexpr std::uint32_t file_blocks = 16'384;
 class TestFile {
 public:
     TestFile();
-    TestFile(const TestFile&) = delete;
-    TestFile& operator=(const TestFile&) = delete;
-    ~TestFile();
 
-    [[nodiscard]] int descriptor() const { return descriptor_; }
+    [[nodiscard]] int descriptor() const { return descriptor_.get(); }
     /// Opens the file again, in this process or in a child.
     [[nodiscard]] std::string path() const;
 
@@ -137,7 +135,7 @@ public:
     static void check(std::span<const std::byte> block, std::uint64_t offset);
 
 private:
-    int descriptor_ = -1;
+    Descriptor descriptor_;
 };
 
 // idle: while a task waits to accept on a loopback port that nobody connects to, a run is a single

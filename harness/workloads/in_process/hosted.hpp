@@ -4,8 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "harness/workloads/workload.hpp"
-#include "unpark/runtime.hpp"
+#include "harness/workloads/builder.hpp"
 
 /// The in-process workloads on our runtime. definition.hpp says what each one is.
 namespace harness::on_runtime {
@@ -23,10 +22,7 @@ public:
         return runtime_.block_on(work_.run(operations, latency));
     }
 
-    [[nodiscard]] LoopCounts counts() const override {
-        const unpark::Counters counters = runtime_.counters();
-        return {counters.loop_turns, counters.system_calls};
-    }
+    [[nodiscard]] LoopCounts counts() const override { return counts_of(runtime_); }
 
 private:
     Work work_;

@@ -42,7 +42,7 @@ public:
         std::vector<unpark::JoinHandle<>> tasks;
         for (Reader& reader : readers_) tasks.push_back(unpark::spawn(read_blocks(reader, each)));
         for (auto& task : tasks) co_await task;
-        co_return each* file_readers;
+        co_return (each * file_readers);
     }
 
 private:

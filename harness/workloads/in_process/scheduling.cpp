@@ -29,7 +29,7 @@ struct Spawn {
             check_sum(sum, spawn_batch);
             tasks.clear();
         }
-        co_return batches* spawn_batch;
+        co_return (batches * spawn_batch);
     }
 };
 
@@ -48,7 +48,7 @@ struct Yield {
         for (auto& task : tasks) task = unpark::spawn(keep_yielding(tally, each));
         for (auto& task : tasks) co_await task;
         tally.check(each, unpark::Handle::current().workers());
-        co_return each* yield_tasks;
+        co_return (each * yield_tasks);
     }
 };
 
@@ -105,7 +105,7 @@ struct ForkJoin {
             const std::uint64_t sum = co_await root;
             check_sum(sum, tree_leaves);
         }
-        co_return trees* tree_tasks;
+        co_return (trees * tree_tasks);
     }
 };
 
