@@ -64,7 +64,7 @@ Builder Builder::multi_thread() {
 
 Result<Runtime> Builder::build() const {
     if (!is_valid(options_)) return Errc::bad_option;
-    const auto scheduler = std::make_shared<detail::Scheduler>(options_);
+    const detail::SchedulerRef scheduler(new detail::Scheduler(options_));
     Runtime runtime(scheduler);
     if (const Error error = choose_backend_and_make_workers(*scheduler)) return error;
     if (const Error error = scheduler->start_threads()) return error;

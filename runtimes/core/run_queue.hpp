@@ -21,6 +21,9 @@ public:
     [[nodiscard]] bool empty() const { return top_.empty() && below_ == 0; }
     [[nodiscard]] bool has_nested() const { return (top_depth_ != 0 && !top_.empty()) || below_ > 1; }
 
+    /// Whether tasks wait at a shallower depth than the one that is being served.
+    [[nodiscard]] bool is_layered() const { return below_ != 0; }
+
     void push_back(TaskHeader& task) {
         if (task.depth == top_depth_) [[likely]]
             return top_.push_back(task);
@@ -72,8 +75,8 @@ private:
     /// The deepest queue has a fixed address, so that the common push and pop wait for no index.
     Fifo<TaskHeader> top_;
     unsigned top_depth_ = 0;
-    std::uint32_t below_ =
-        0;  ///< A bit for each of `levels_` that is not empty. All are shallower than the top.
+    /// A bit for each of `levels_` that is not empty. All are shallower than the top.
+    std::uint32_t below_ = 0;
     std::array<Fifo<TaskHeader>, depths> levels_;
 };
 

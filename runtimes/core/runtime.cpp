@@ -14,10 +14,12 @@ namespace {
     detail::throw_usage_error(why);
 }
 
-void send(detail::Scheduler& scheduler, Worker& worker, detail::TaskHeader& task) {
-    task.scheduler = &scheduler;
+void send(Worker& worker, detail::TaskHeader& task) {
+    const detail::Scheduler& scheduler = worker.scheduler;
+    task.anchor.store(&worker, std::memory_order_relaxed);
     task.generation = 0;
-    if (current.worker != nullptr && &current.worker->scheduler == &scheduler) return detail::launch(task);
+    if (current.worker != nullptr && &current.worker->scheduler == &scheduler)
+        return detail::launch_anchored(task);
     if (scheduler.is_shutting_down() || !worker.send(task)) refuse(task, "the runtime has been shut down");
 }
 
@@ -50,7 +52,7 @@ void add(Counters& total, Worker& worker) {
 
 std::size_t worker_index() { return detail::this_worker().index; }
 
-Handle Handle::current() { return Handle(detail::this_worker().scheduler.shared_from_this()); }
+Handle Handle::current() { return Handle(&detail::this_worker().scheduler); }
 
 detail::Scheduler& Handle::scheduler() const {
     if (!scheduler_) detail::throw_usage_error("this Runtime or Handle has been moved from");
@@ -91,15 +93,15 @@ void Handle::inject(detail::TaskHeader& task) const {
     const auto& all = scheduler_->workers;
     for (std::size_t step = 0; step < all.size(); ++step) {
         Worker& worker = *all[(next + step) % all.size()];
-        if (worker.thief.is_idle()) return send(*scheduler_, worker, task);
+        if (worker.thief.is_idle()) return send(worker, task);
     }
-    send(*scheduler_, *all[next % all.size()], task);
+    send(*all[next % all.size()], task);
 }
 
 void Handle::inject_at(std::size_t worker, detail::TaskHeader& task) const {
     if (!scheduler_ || worker >= workers()) refuse(task, "spawn_on(): there is no such worker");
-    task.home = scheduler_->workers[worker].get();
-    send(*scheduler_, *task.home, task);
+    task.pin(*scheduler_->workers[worker]);
+    send(*task.home(), task);
 }
 
 Runtime::~Runtime() { shutdown(); }

@@ -6,9 +6,19 @@
 
 namespace unpark::detail {
 
-Worker& Scheduler::least_loaded(Worker& preferred) const {
+void intrusive_ptr_add_ref(Scheduler* scheduler) noexcept {
+    scheduler->references_.fetch_add(1, std::memory_order_relaxed);
+}
+
+void intrusive_ptr_release(Scheduler* scheduler) noexcept {
+    // Pairs with itself: every use comes before the delete.
+    if (scheduler->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete scheduler;
+}
+
+Worker& Scheduler::home_for_sockets(const TaskHeader& task) const {
+    if (task.is_pinned) return *task.home();
     const auto load = [](const Worker& worker) { return worker.sockets.load(std::memory_order_relaxed); };
-    Worker* least = &preferred;
+    Worker* least = current.worker;
     for (const auto& worker : workers) {
         if (load(*worker) < load(*least)) least = worker.get();
     }

@@ -16,7 +16,7 @@ namespace unpark::detail {
 
 /// What the workers of one runtime share. Handles and bound sockets keep it, and so the workers' inboxes,
 /// alive after shutdown has destroyed the Drivers and joined the threads.
-class Scheduler : public std::enable_shared_from_this<Scheduler> {
+class Scheduler {
 public:
     explicit Scheduler(Options settings) : options(std::move(settings)), pool(options.blocking_threads) {}
 
@@ -24,8 +24,9 @@ public:
         return options.manual_clock ? manual_now.load(std::memory_order_relaxed) : Clock::now();
     }
 
-    /// The worker with the fewest sockets; `preferred` if none has fewer.
-    [[nodiscard]] Worker& least_loaded(Worker& preferred) const;
+    /// The running task's home, or else the worker with the fewest sockets: the current one if none has
+    /// fewer.
+    [[nodiscard]] Worker& home_for_sockets(const TaskHeader& task) const;
 
     /// Starts a thread for each worker, if the runtime has its own.
     Error start_threads();
@@ -43,12 +44,16 @@ public:
     Idlers idlers;
 
 private:
+    friend void intrusive_ptr_add_ref(Scheduler* scheduler) noexcept;
+    friend void intrusive_ptr_release(Scheduler* scheduler) noexcept;
+
     /// Above zero, and unlike a std::thread::id never given to a later thread.
     static std::uint64_t thread_number();
     void begin_work(Worker& worker);
     void work(Worker& worker);
     void wind_down(Worker& worker);
 
+    std::atomic<std::size_t> references_ = 0;
     std::atomic<bool> stopping_ = false;
     std::atomic<std::uint64_t> claimed_by_ = 0;  ///< A thread_number().
     std::vector<std::thread> threads_;

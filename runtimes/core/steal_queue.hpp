@@ -71,7 +71,10 @@ public:
     /// How many items have ever come, and gone. From any thread, as hints.
     [[nodiscard]] std::uint32_t pushed() const { return tail_.load(std::memory_order_relaxed); }
     [[nodiscard]] std::uint32_t taken() const { return head_.load(std::memory_order_relaxed); }
-    [[nodiscard]] bool is_empty() const { return taken() == pushed(); }
+    [[nodiscard]] std::uint32_t size() const { return pushed() - taken(); }
+    /// Whether it still holds one of the first `count` items that came.
+    [[nodiscard]] bool holds_any_of(std::uint32_t count) const { return count - taken() - 1 <= mask_; }
+    [[nodiscard]] bool is_empty() const { return size() == 0; }
 
 private:
     template <class T>

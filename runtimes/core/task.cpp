@@ -53,7 +53,6 @@ Worker& adopt(TaskHeader& task) {
         discard(task);
         throw_usage_error("spawn() needs a runtime: call it from a task, or use Handle::spawn()");
     }
-    task.scheduler = &current.worker->scheduler;
     task.generation = current.task != nullptr ? current.task->generation + 1 : 0;
     task.depth = current.spawn_depth;
     return *current.worker;
@@ -61,12 +60,17 @@ Worker& adopt(TaskHeader& task) {
 
 }  // namespace
 
-void launch(TaskHeader& task) { adopt(task).schedule(task); }
+[[gnu::flatten]] void launch(TaskHeader& task) {
+    Worker& worker = adopt(task);
+    task.anchor.store(&worker, std::memory_order_relaxed);
+    worker.schedule(task);
+}
+
+void launch_anchored(TaskHeader& task) { adopt(task).schedule(task); }
 
 void launch_pinned(TaskHeader& task) {
     Worker& worker = adopt(task);
-    task.home = &worker;
-    if (current.task != nullptr && current.task->home == nullptr) current.task->home = &worker;
+    task.pin(pin_here());
     worker.schedule(task);
 }
 
@@ -101,7 +105,7 @@ bool is_a_cancel(const std::exception_ptr& exception) noexcept {
 
 void cancel(TaskHeader& task) {
     if (!task.state.begin_cancel()) return;
-    const auto& workers = task.scheduler->workers;
+    const auto& workers = task.anchor.load(std::memory_order_relaxed)->scheduler.workers;
     Worker* here = current.worker;
     const bool is_here = here != nullptr && (task.parked_on.load(std::memory_order_relaxed) == here ||
                                              (workers.size() == 1 && workers.front().get() == here));

@@ -6,6 +6,22 @@ namespace unpark {
 
 using detail::current;
 
+namespace {
+
+/// Moves a task that has just been pinned to its worker, before it can leave anything on another.
+struct GoHome {
+    static constexpr bool runs_when_cancelled = true;
+
+    static bool start(detail::TaskHeader& task) {
+        if (task.home() == current.worker) return true;
+        detail::defer(task);
+        return false;
+    }
+    static void finish() {}
+};
+
+}  // namespace
+
 /// Holds the join handle's reference to one task of the group.
 struct TaskGroup::Child final : Link, detail::Joiner, detail::Pooled {
     Child(TaskGroup& owner, Task<>& work) : group(owner), task(*new detail::Spawned<void>(work)) {
@@ -41,27 +57,28 @@ struct TaskGroup::AllEnded {
 
     void finish() {
         if (group.failure_) std::rethrow_exception(group.failure_);
-        current.task->cut_short |= group.interrupted_;
+        if (group.interrupted_) current.task->cut_short = true;
     }
 
     TaskGroup& group;
 };
 
-void TaskGroup::add(Task<>& task, detail::Worker* home) {
-    detail::this_worker();
+void TaskGroup::add(Task<>& task, detail::Worker* home, Where where) {
+    detail::Worker& here = detail::this_worker();
     auto* child = new Child(*this, task);
     detail::TaskHeader& header = child->task;
-    header.home = home;
+    header.spawned_at = where;
+    header.anchor.store(&here, std::memory_order_relaxed);
+    if (home != nullptr) header.pin(*home);
     // A branch of a race runs even if it has lost already, so that it cancels and joins a task that it was
     // given.
     if (until_first_) header.progress = detail::TaskHeader::Progress::started;
-    header.scheduler = &current.worker->scheduler;
     {
         const std::lock_guard lock(mutex_);
         children_.push_back(*child);
         if (cancelled_) detail::cancel(header);
     }
-    detail::launch(header);
+    detail::launch_anchored(header);
 }
 
 void TaskGroup::remove(Child& child) {
@@ -103,16 +120,16 @@ Task<> TaskGroup::run_together(std::span<Task<>> tasks, bool until_first) {
     co_await detail::Checkpoint();
     detail::TaskHeader& parent = *current.task;
     // Chosen as for a socket's first operation, since the branches will bind their sockets where they run.
-    detail::Worker* home =
-        parent.home != nullptr ? parent.home : &parent.scheduler->least_loaded(*current.worker);
+    detail::Worker& home = current.worker->scheduler.home_for_sockets(parent);
     TaskGroup group;
     group.until_first_ = until_first;
-    for (Task<>& task : tasks) group.add(task, home);
+    for (Task<>& task : tasks) group.add(task, &home);
     AllEnded ended{group};
     co_await ended;
     if (group.used_socket_) {
         parent.used_socket = true;
-        parent.home = home;
+        parent.pin(home);
+        co_await GoHome();
     }
 }
 
@@ -120,7 +137,7 @@ Task<> TaskGroup::run_body(std::function<Task<>(TaskGroup&)> body) {
     co_await detail::Checkpoint();
     TaskGroup group;
     Task<> first = body(group);
-    group.add(first, current.task->home);
+    group.add(first, current.task->home());
     AllEnded ended{group};
     co_await ended;
     if (group.interrupted_ && group.unwound_) detail::throw_cancelled();

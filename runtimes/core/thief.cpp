@@ -68,7 +68,7 @@ bool Thief::steal(bool only_overdue) {
     for (std::size_t step = 1; step < workers.size(); ++step) {
         const std::size_t victim = (worker_.index + step) % workers.size();
         auto& offered = workers[victim]->offered;
-        if (only_overdue && static_cast<std::int32_t>(noted_[victim] - offered.taken()) <= 0) continue;
+        if (only_overdue && !offered.holds_any_of(noted_[victim])) continue;
         const std::uint32_t count = offered.steal_into(worker_.offered);
         if (count == 0) continue;
         worker_.tally.steals.add(count);

@@ -42,7 +42,7 @@ public:
     }
 
     [[nodiscard]] bool is_idle() const { return idle_.load(std::memory_order_relaxed); }
-    [[nodiscard]] bool anyone_is_idle() const { return idlers_.count.load(std::memory_order_relaxed) != 0; }
+    [[nodiscard]] std::uint32_t idle_workers() const { return idlers_.count.load(std::memory_order_relaxed); }
 
     /// After offering a task to an empty queue.
     void ensure_watcher();

@@ -18,9 +18,8 @@ void require_time() {
 
 bool Alarm::start(TaskHeader& task) {
     task_ = &task;
-    timer = this;
+    park_timed(task, *this);
     current.worker->timers.arm(*this, deadline_);
-    park(task, *this);
     return false;
 }
 
@@ -65,8 +64,7 @@ struct Timer::Nap {
 
     bool start(detail::TaskHeader& task) {
         owner.armed_on_.store(current.worker, std::memory_order_relaxed);
-        owner.timer = &owner;
-        detail::park(task, owner);
+        detail::park_timed(task, owner);
         owner.waiter_.store(&task);
         current.worker->timers.arm(owner, owner.deadline_.load());
         return false;

@@ -15,6 +15,7 @@ using Progress = TaskHeader::Progress;
 constexpr int cooperative_budget = 128;
 /// Tasks that run between two looks at timers and I/O.
 constexpr int tasks_per_turn = 128;
+constexpr std::uint64_t turns_per_fair_turn = 32;
 
 [[gnu::noinline]] void expire_if_due(Scope& scope, const Scheduler& scheduler) {
     if (scope.deadline() <= scheduler.now()) scope.expire();
@@ -38,12 +39,6 @@ Worker::Worker(Scheduler& owner, std::size_t number, std::unique_ptr<Driver> bac
 
 Worker::Entered::Entered(Worker& worker) : outer_(std::exchange(current, Current{.worker = &worker})) {
     open_pools();
-}
-
-inline void Worker::strike_off(TaskHeader& task) {
-    if (task.progress != Progress::on_roster) return;
-    task.progress = Progress::started;
-    roster_.erase(Roster::s_iterator_to(task));
 }
 
 [[gnu::always_inline]] inline void Worker::run(TaskHeader& task) {
@@ -96,8 +91,12 @@ void Worker::run_batch() {
     } else {
         queue_.append(deferred_);
     }
-    // The first choice ignores depth, so that a deep tree of tasks cannot hold up all others.
-    TaskHeader* task = SharesWork ? next_shared_task() : queue_.pop_shallowest();
+    // A turn begins at depth 0, and now and then with the shallowest nested task, so that a deep tree cannot
+    // hold up the rest. If that were every time, the tree would spread out breadth first.
+    const bool is_fair_turn = tally.loop_turns.get() % turns_per_fair_turn == 0;
+    TaskHeader* task = SharesWork     ? first_shared_task(is_fair_turn)
+                       : is_fair_turn ? queue_.pop_shallowest()
+                                      : queue_.pop_unnested();
     if (task == nullptr) task = queue_.pop_deepest();
     if (task == nullptr) return;
     was_busy_ = true;
@@ -105,47 +104,11 @@ void Worker::run_batch() {
     for (int left = tasks_per_turn; task != nullptr;) {
         Traced ? run_traced(*task) : run(*task);
         if (--left == 0) break;
-        if (SharesWork && thief.anyone_is_idle()) offer_surplus();
+        if (SharesWork && offers_too_few()) offer_surplus();
         task = !SharesWork || queue_.has_nested() ? queue_.pop_deepest() : next_shared_task();
     }
     current.task = nullptr;
     current.spawn_depth = 0;
-}
-
-/// Takes turns between the pinned tasks and the others of depth 0.
-TaskHeader* Worker::next_shared_task() {
-    pinned_first_ = !pinned_first_;
-    if (pinned_first_ && !pinned_.empty()) return pinned_.pop();
-    TaskHeader* overflow = queue_.pop_unnested();
-    TaskHeader* task = offered.pop();
-    if (task == nullptr) return overflow != nullptr ? overflow : pinned_.pop();
-    if (overflow != nullptr && !offer(*overflow)) queue_.push_front(*overflow);
-    return task;
-}
-
-[[gnu::noinline]] void Worker::place(TaskHeader& task) {
-    if (stage == Stage::stopped) return discard(task);
-    if (stage == Stage::stopping || task.home == this) return pinned_.push_back(task);
-    if (task.home != nullptr) {
-        strike_off(task);
-        task.home->send(task);
-    } else if ((task.depth != 0 && !thief.anyone_is_idle()) || !offer(task)) {
-        queue_.push_back(task);
-    }
-}
-
-bool Worker::offer(TaskHeader& task) {
-    const bool was_empty = offered.is_empty();
-    strike_off(task);
-    if (!offered.push(&task)) return false;
-    if (was_empty) thief.ensure_watcher();
-    return true;
-}
-
-/// Offers the shallowest task, which has the most work beneath it.
-void Worker::offer_surplus() {
-    TaskHeader* task = queue_.pop_shallowest();
-    if (task != nullptr && !offer(*task)) queue_.push_front(*task);
 }
 
 void Worker::park(TaskHeader& task, Wait& wait) {
@@ -165,7 +128,10 @@ inline void Worker::unpark(TaskHeader& task) {
     task.parked_on.store(nullptr, std::memory_order_relaxed);
     --parked_;
     if (task.scope != nullptr) disarm(*task.scope);
-    if (task.wait->timer != nullptr) timers.disarm(*task.wait->timer);
+    if (task.wait_is_timed) {
+        task.wait_is_timed = false;
+        timers.disarm(static_cast<TimedWait&>(*task.wait));
+    }
 }
 
 /// A task whose waits all end within the turn may never be parked in the timers phase, so its deadline is
@@ -194,13 +160,13 @@ void Worker::wake(TaskHeader& task) {
 }
 
 void Worker::wake_joiner(TaskHeader& task) {
-    if (task.depth == 0 || task.home != nullptr || stage != Stage::running) return wake(task);
+    if (task.depth == 0 || task.is_pinned || stage != Stage::running) return wake(task);
     unpark(task);
     queue_.push_front(task);
 }
 
 void Worker::wake_from_io(TaskHeader& task) {
-    if (task.home != this || stage != Stage::running) return wake(task);
+    if (task.home() != this || stage != Stage::running) return wake(task);
     unpark(task);
     thief.become_busy();
     trace != nullptr ? run_traced(task) : run(task);

@@ -16,6 +16,7 @@
 
 namespace unpark::detail {
 
+class Scheduler;
 class TraceLog;
 
 /// The phases that callbacks can hook into.
@@ -71,8 +72,10 @@ public:
     // Tasks (worker.cpp).
 
     /// Queues a runnable task here, or sends it to the worker that it is pinned to.
-    void schedule(TaskHeader& task) {
-        if (shares_work_ || stage != Stage::running) return place(task);
+    [[gnu::always_inline]] void schedule(TaskHeader& task) {
+        if (stage != Stage::running || (shares_work_ && (task.is_pinned || !stays_private(task))))
+            [[unlikely]]
+            return place(task);
         queue_.push_back(task);
     }
     void park(TaskHeader& task, Wait& wait);
@@ -151,19 +154,40 @@ private:
     void run_batch();
     void run(TaskHeader& task);
     void run_traced(TaskHeader& task);
+    void unpark(TaskHeader& task);
+    void disarm(Scope& scope);
+    void strike_off(TaskHeader& task) {
+        if (task.progress != TaskHeader::Progress::on_roster) return;
+        task.progress = TaskHeader::Progress::started;
+        roster_.erase(Roster::s_iterator_to(task));
+    }
+
+    // Work sharing (sharing.cpp).
+
+    /// A nested task is offered only to an idle worker, and only along with its siblings or for lack of
+    /// shallower ones. Otherwise a tree would run breadth first until a thief came.
+    [[nodiscard]] bool stays_private(const TaskHeader& task) const {
+        if (task.depth == 0) return false;
+        const std::uint32_t idle = thief.idle_workers();
+        return idle == 0 || (task.depth > offered_depth_ && offered.size() >= idle);
+    }
+    /// One for each idle worker, and one of a tree in reserve, so that the next thief need not wait.
+    [[nodiscard]] bool offers_too_few() const {
+        return offered.size() < thief.idle_workers() + (queue_.is_layered() ? 1 : 0);
+    }
     void place(TaskHeader& task);
     bool offer(TaskHeader& task);
     void offer_surplus();
+    TaskHeader* first_shared_task(bool is_fair_turn);
     TaskHeader* next_shared_task();
-    void unpark(TaskHeader& task);
-    void strike_off(TaskHeader& task);
-    void disarm(Scope& scope);
 
     const bool shares_work_;
     bool stay_awake_ = false;
     bool was_busy_ = false;  ///< Something has run since the last idle poll.
     bool pinned_first_ = false;
-    bool needs_time_ = false;  ///< The next timers phase reads the clock even if no timer is armed.
+    std::uint8_t offered_depth_ = 0;  ///< Of the task that was offered last.
+    bool needs_time_ = false;         ///< The next timers phase reads the clock even if no timer is armed.
+    std::uint32_t offers_to_last_unnested_ = 0;  ///< How many had been offered with the last of depth 0.
     Instant timers_ran_at_;
     RunQueue queue_;
     Fifo<TaskHeader> pinned_;  ///< Only where work is shared; otherwise all are in `queue_`.
@@ -189,7 +213,7 @@ inline Worker& this_worker() {
 /// The same, and keeps the running task, if there is one, on that worker for good.
 inline Worker& pin_here() {
     Worker& worker = this_worker();
-    if (current.task != nullptr && current.task->home == nullptr) current.task->home = &worker;
+    if (current.task != nullptr) current.task->pin(worker);
     return worker;
 }
 
@@ -207,6 +231,9 @@ inline void finish(TaskHeader& task) {
         return destroy(task);
     }
 }
+
+/// launch(), for a task that has its anchor, and may be pinned.
+void launch_anchored(TaskHeader& task);
 
 /// Destroys the frames of a task that is neither running nor parked, and finishes it as cancelled.
 void discard(TaskHeader& task);

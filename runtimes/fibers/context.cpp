@@ -33,7 +33,7 @@ struct FiberContext::Entry {
 
 FiberContext::FiberContext(std::size_t stack_bytes, Body body, void* argument)
     : stack_(stack_bytes), body_(body), argument_(argument) {
-    current.task->home = current.worker;
+    current.task->pin(*current.worker);
     const auto memory = stack_.memory();
     other_.context = context::make_fcontext(memory.data() + memory.size(), memory.size(), Entry::run);
     other_.stack_bottom = memory.data();

@@ -50,24 +50,34 @@ void Descriptor::abandon() {
     auto* closing = new Closing(*this);
     if (worker == current.worker) return closing->start();
     // The worker may free this descriptor, and its hold on the inbox, before post() returns.
-    const std::shared_ptr<Scheduler> keep_alive = scheduler_;
+    const SchedulerRef keep_alive = scheduler_;
     if (!worker->post(closing->notice)) delete closing;
 }
 
-Worker& Descriptor::choose_worker(TaskHeader& task) {
-    Worker& chosen = task.home != nullptr ? *task.home : task.scheduler->least_loaded(*current.worker);
+Worker& Descriptor::bind(const TaskHeader& task) {
+    if (Worker* bound = worker()) return *bound;
+    Worker& chosen = current.worker->scheduler.home_for_sockets(task);
     Worker* other = nullptr;
     if (!worker_.compare_exchange_strong(other, &chosen, std::memory_order_acq_rel)) return *other;
-    scheduler_ = task.scheduler->shared_from_this();
+    scheduler_ = &chosen.scheduler;
     chosen.sockets.fetch_add(1, std::memory_order_relaxed);
     return chosen;
 }
 
 void Descriptor::withdraw(Request& request) {
-    Request* before = first_writer_;
-    while (before->next_writer_ != &request) before = before->next_writer_;
-    before->next_writer_ = request.next_writer_;
-    if (last_writer_ == &request) last_writer_ = before;
+    Operation* before = last_queued_;
+    while (before->next != &request) before = before->next;
+    before->next = request.next;
+    if (last_queued_ == &request) last_queued_ = before != &request ? before : nullptr;
+}
+
+void Descriptor::start_queued_writes() {
+    while (!writing_ && last_queued_ != nullptr) {
+        auto& oldest = static_cast<Request&>(*last_queued_->next);
+        withdraw(oldest);
+        writing_ = !(number() < 0 ? oldest.fail(ECANCELED) : oldest.submit());
+        if (!writing_) current.worker->wake(*oldest.task_);
+    }
 }
 
 /// True if the close has ended already.

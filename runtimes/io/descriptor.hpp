@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "runtimes/core/worker.hpp"
 #include "unpark/detail/request.hpp"
+#include "unpark/runtime.hpp"
 
 namespace unpark::detail {
 
@@ -28,11 +28,10 @@ public:
     /// Drops the user's reference, and closes the descriptor. From any thread.
     void abandon();
 
-    /// Its worker. The first call chooses one, and pins the task there.
-    Worker& bind(TaskHeader& task) {
-        Worker* worker = worker_.load(std::memory_order_acquire);
-        return worker != nullptr ? *worker : choose_worker(task);
-    }
+    /// Null until it is bound. Acquire: pairs with bind().
+    [[nodiscard]] Worker* worker() const { return worker_.load(std::memory_order_acquire); }
+    /// Its worker. The first call chooses one that suits the running task.
+    Worker& bind(const TaskHeader& task);
 
     // For its worker.
 
@@ -49,18 +48,19 @@ private:
     struct Closing;
 
     ~Descriptor();
-    Worker& choose_worker(TaskHeader& task);
+    void start_queued_writes();
     bool close(Operation& operation);
 
     bool attached_ = false;
     bool reading_ = false;
+    bool writing_ = false;
     std::atomic<bool> abandoned_ = false;
     std::atomic<int> number_;
     std::atomic<std::uint32_t> references_ = 1;
     std::atomic<Worker*> worker_ = nullptr;
-    std::shared_ptr<Scheduler> scheduler_;  ///< Keeps the worker's inbox alive.
-    Request* first_writer_ = nullptr;       ///< Has the turn. The others follow through `next_writer_`.
-    Request* last_writer_ = nullptr;
+    SchedulerRef scheduler_;  ///< Keeps the worker's inbox alive.
+    /// The newest write that waits its turn. They form a ring through `next`, so the oldest follows it.
+    Operation* last_queued_ = nullptr;
 };
 
 // Inline, because a system call empties the processor's return predictor: each frame above one costs a miss.
@@ -78,11 +78,12 @@ inline bool Descriptor::admit(Request& request) {
         if (reading_) return request.fail(Errc::read_in_progress);
         if (request.submit()) return true;
         reading_ = true;
-    } else if (first_writer_ != nullptr) {
-        last_writer_ = last_writer_->next_writer_ = &request;
+    } else if (writing_) {
+        request.next = last_queued_ != nullptr ? std::exchange(last_queued_->next, &request) : &request;
+        last_queued_ = &request;
     } else {
         if (request.submit()) return true;
-        first_writer_ = last_writer_ = &request;
+        writing_ = true;
     }
     return false;
 }
@@ -90,13 +91,9 @@ inline bool Descriptor::admit(Request& request) {
 inline void Descriptor::dismiss(Request& request) {
     if (request.is_reading()) {
         reading_ = false;
-        return;
-    }
-    if (&request != first_writer_) return;
-    while ((first_writer_ = first_writer_->next_writer_) != nullptr) {
-        const bool has_ended = number() < 0 ? first_writer_->fail(ECANCELED) : first_writer_->submit();
-        if (!has_ended) return;
-        current.worker->wake(*first_writer_->task_);
+    } else {
+        writing_ = false;
+        if (last_queued_ != nullptr) start_queued_writes();
     }
 }
 

@@ -29,7 +29,8 @@ public:
     }
 
     bool start(detail::TaskHeader& task) {
-        if (current.worker->abilities.files || !task.scheduler->options.io) return request.start(task);
+        if (current.worker->abilities.files || !current.worker->scheduler.options.io)
+            return request.start(task);
         on_pool_ = request.kind != Kind::file_read || !read_if_cached();
         return !on_pool_ || Job::start(task);
     }

@@ -42,9 +42,18 @@ Request::~Request() {
 }
 
 [[gnu::flatten]] bool Request::start(TaskHeader& task) {
-    if (!task.scheduler->options.io)
-        throw_usage_error("I/O is off in this runtime: see Builder::enable_io()");
     task_ = &task;
+    if (owner_ == nullptr || owner_->worker() != current.worker) return start_unbound();
+    task.used_socket = true;
+    task.pin(*current.worker);
+    return begin();
+}
+
+/// For a file, a socket's first request, or one on a socket of another worker.
+[[gnu::noinline]] bool Request::start_unbound() {
+    TaskHeader& task = *task_;
+    const Scheduler& scheduler = current.worker->scheduler;
+    if (!scheduler.options.io) throw_usage_error("I/O is off in this runtime: see Builder::enable_io()");
     if (is_on_file()) {
         if (submit()) return true;
         park(task, *this);
@@ -53,9 +62,9 @@ Request::~Request() {
     if (owner_ == nullptr || owner_->number() < 0) return fail(EBADF);
 
     Worker& worker = owner_->bind(task);
-    if (&worker.scheduler != task.scheduler) return fail(Errc::wrong_runtime);
+    if (&worker.scheduler != &scheduler) return fail(Errc::wrong_runtime);
     task.used_socket = true;
-    if (task.home == nullptr) task.home = &worker;
+    task.pin(worker);
     if (&worker == current.worker) return begin();
     task.wait = this;
     current.worker->depart(task, worker, on_arrival);
@@ -96,7 +105,7 @@ bool Request::submit() {
 bool Request::advance() {
     if (!writes_everything || result < 0) return true;
     const auto count = static_cast<std::size_t>(result);
-    transferred += count;
+    offset += count;
     size -= count;
     if (size == 0) return true;
     if (interrupted_ || owner_->number() < 0) return fail(ECANCELED);

@@ -56,6 +56,22 @@ TASK_TEST(Combinators, ALoserThatFinishedKeepsItsValue) {
     EXPECT_EQ(raced.get<1>(), 7);
 }
 
+Task<> expect_home_after_branches(Stream& stream) {
+    co_await when_all(stream.write_all("x"), yield());
+    const std::size_t worker = worker_index();
+    for (int turn = 0; turn < 3; ++turn) co_await yield();
+    EXPECT_EQ(worker_index(), worker);
+}
+
+/// Each socket binds to the worker that has the fewest, which is often not where its task was.
+TASK_TEST(Combinators, BranchesThatUseASocketLeaveTheirTaskOnItsWorker) {
+    std::vector<Connection> connections(8);
+    for (Connection& connection : connections) {
+        connection = unix_pair();
+        co_await spawn(expect_home_after_branches(connection.near));
+    }
+}
+
 TASK_TEST(Combinators, ATimeoutReachesEveryBranch) {
     std::atomic<int> ended = 0;
     JoinHandle<> outer = spawn_local(

@@ -8,6 +8,7 @@
 #include <map>
 #include <thread>
 
+#include "runtimes/io/descriptor.hpp"
 #include "runtimes/tests/heap.hpp"
 #include "runtimes/tests/helpers.hpp"
 
@@ -24,6 +25,16 @@ Task<> ask(Stream& stream, int requests) {
     }
 }
 
+/// Each reply comes while nobody reads.
+Task<> ask_and_read_late(Stream& stream, int requests) {
+    for (; requests > 0; --requests) {
+        co_await stream.write_all("hello");
+        co_await settle();
+        const Result<Chunk> reply = co_await stream.receive();
+        EXPECT_EQ(reply.value().text(), "hello");
+    }
+}
+
 Task<> spawn_and_join(int tasks) {
     for (; tasks > 0; --tasks) co_await spawn_local(value_after_yield(0));
 }
@@ -35,6 +46,7 @@ Task<std::int64_t> allocations_when_warm() {
     for (int pass = 0; pass < 2; ++pass) {
         before = *heap_allocations();
         co_await ask(connection.near, 500);
+        co_await ask_and_read_late(connection.near, 20);
         co_await spawn_and_join(500);
     }
     co_return *heap_allocations() - before;
@@ -44,6 +56,13 @@ TEST_P(Costs, ARequestOrASpawnAllocatesNothingOnceWarm) {
     if (!heap_allocations()) GTEST_SKIP() << "the sanitizer owns the heap";
     // A list may still grow once or twice, when events happen to come together.
     EXPECT_LE(run(allocations_when_warm()), 4);
+}
+
+/// Beside these, it has its task's frame and 24 bytes in the Driver. malloc adds 8 bytes to each block.
+TEST(IdleConnections, TakeThreeSmallBlocks) {
+    EXPECT_LE(sizeof(detail::Spawned<void>), 136U);
+    EXPECT_LE(sizeof(detail::Request), 104U);
+    EXPECT_LE(sizeof(detail::Descriptor), 40U);
 }
 
 /// The server's system calls, for a client on a plain thread that asks on every connection and then reads.

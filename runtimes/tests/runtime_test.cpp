@@ -103,6 +103,52 @@ Task<std::int64_t> sum_in_a_tree(std::int64_t first, std::int64_t count) {
 
 TEST_P(Running, EveryTaskOfATreeRunsOnce) { EXPECT_EQ(run(sum_in_a_tree(0, 10'000)), 10'000 * 9'999 / 2); }
 
+/// A ten-way tree, which counts its tasks.
+struct Tree {
+    Task<> grow(int levels) {
+        std::array<JoinHandle<>, 10> children;
+        if (levels > 0) {
+            waiting += 10;
+            for (auto& child : children) child = spawn(grow(levels - 1));
+            most_waiting = std::max<int>(most_waiting, waiting);
+            for (auto& child : children) co_await child;
+            waiting -= 10;
+        }
+        ++ended;
+    }
+
+    std::atomic<int> waiting = 0;
+    std::atomic<int> most_waiting = 0;
+    std::atomic<int> ended = 0;
+};
+
+TASK_TEST(Running, ATreeRunsDepthFirst) {
+    Tree tree;
+    co_await spawn(tree.grow(5));
+    EXPECT_EQ(tree.ended, 111'111);
+    EXPECT_LT(tree.most_waiting, test.workers() == 1 ? 500 : 20'000);  // Steals depend on time.
+}
+
+TASK_TEST(Running, ATreeHoldsUpNeitherOlderTasksNorItsSiblings) {
+    if (test.workers() > 1) co_return;  // Where each task runs would depend on time.
+    Tree tree;
+    JoinHandle<> root = spawn(tree.grow(5));
+    for (int turn = 0; turn < 3; ++turn) co_await yield();
+    EXPECT_LT(tree.ended, 1000);
+    co_await root;
+
+    const auto progress = [&]() -> Task<int> { co_return tree.ended; };
+    const auto beside_a_tree = [&]() -> Task<int> {
+        JoinHandle<> first = spawn(tree.grow(5));
+        const int seen = co_await spawn(progress());
+        co_await first;
+        co_return seen;
+    };
+    tree.ended = 0;
+    const int seen = co_await spawn(beside_a_tree());
+    EXPECT_LT(seen, 10'000);
+}
+
 TEST_P(Running, ItIsBuiltOnOneThreadRunOnASecondAndDestroyedOnAThird) {
     Connection parked = unix_pair();
     Connection dropped = unix_pair();

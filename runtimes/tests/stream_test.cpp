@@ -201,6 +201,37 @@ TASK_TEST(Streams, KeepTwoWritersWholeAndInOrderThroughATinyBuffer) {
     co_await second_writer;
 }
 
+TASK_TEST(Streams, WithdrawAWriteFromAnyPlaceInTheQueue) {
+    const std::string too_much(1 << 20, 'x');
+    const std::array<std::string_view, 3> queued{"a", "b", "c"};
+    for (std::size_t withdrawn = 0; withdrawn < queued.size(); ++withdrawn) {
+        Connection connection = unix_pair();
+        std::vector<JoinHandle<Transfer>> writers;
+        for (const std::string_view text : {std::string_view(too_much), queued[0], queued[1], queued[2]})
+            writers.push_back(spawn_local(connection.near.write_all(text)));
+        co_await settle();
+        writers[1 + withdrawn].cancel();
+        JoinHandle<> last = spawn_local(send_and_end(connection.near, "d"));
+        const std::string received = co_await read_to_end(connection.far);
+        EXPECT_EQ(received.substr(too_much.size()), std::string("abcd").erase(withdrawn, 1));
+        for (auto& writer : writers) co_await writer;
+        co_await last;
+    }
+}
+
+TASK_TEST(Streams, GoFromSmallMessagesToBulkAndBack) {
+    Connection connection = co_await connect_pair();
+    JoinHandle<> server = spawn_local(echo(std::move(connection.far)));
+    for (unsigned message = 0; message < 40; ++message) {
+        const std::string sent = pattern(message % 13 == 1 ? 1 << 20 : 50, message);
+        const auto both =
+            co_await when_all(read_exactly(connection.near, sent.size()), connection.near.write_all(sent));
+        EXPECT_TRUE(std::get<0>(both) == sent) << message;
+    }
+    co_await connection.near.close();
+    co_await server;
+}
+
 Task<> expect_vectored(Stream& from, Stream& to) {
     std::string sent = pattern(400'000);
     std::vector<std::span<const std::byte>> pieces;  // More than IOV_MAX, and some empty.

@@ -80,5 +80,19 @@ TEST_P(Tracing, NamesATaskByItsSpawnAndKeepsOnlyWhatRanBetweenRestartAndStop) {
     EXPECT_EQ(summary.sites[0].place, between);
 }
 
+TEST_P(Tracing, NamesAGroupsChildByItsSpawn) {
+    const auto recorder = std::make_shared<Recorder>(0);
+    rebuild(builder().trace(recorder));
+    std::atomic<int> started = 0;
+    std::string place;
+    run(with_task_group([&](TaskGroup& group) -> Task<> {
+        place = "trace_test.cpp:" + std::to_string(__LINE__ + 1);
+        group.spawn(count_start(started));
+        co_return;
+    }));
+    runtime().shutdown();
+    EXPECT_EQ(std::ranges::count(recorder->summary().sites, place, &Recorder::Site::place), 1);
+}
+
 }  // namespace
 }  // namespace unpark::testing

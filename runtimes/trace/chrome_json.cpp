@@ -103,7 +103,7 @@ private:
 }  // namespace
 
 std::string detail::place_name(std::string_view file, std::uint32_t line) {
-    if (file.empty()) return "a child of a group or combinator";
+    if (file.empty()) return "a group's body or a combinator's branch";
     return std::string(file.substr(file.rfind('/') + 1)) + ':' + std::to_string(line);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -29,6 +30,12 @@ enum class RunMode : std::uint8_t {
 };
 
 namespace detail {
+
+class Scheduler;
+void intrusive_ptr_add_ref(Scheduler* scheduler) noexcept;
+void intrusive_ptr_release(Scheduler* scheduler) noexcept;
+/// Half the size of a shared_ptr, and every socket has one.
+using SchedulerRef = boost::intrusive_ptr<Scheduler>;
 
 struct Options {
     bool own_threads = false;
@@ -78,11 +85,11 @@ public:
     void advance(Duration time) const;
 
 protected:
-    explicit Handle(std::shared_ptr<detail::Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
+    explicit Handle(detail::SchedulerRef scheduler) : scheduler_(std::move(scheduler)) {}
     [[nodiscard]] detail::Scheduler& scheduler() const;
     void inject(detail::TaskHeader& task) const;
 
-    std::shared_ptr<detail::Scheduler> scheduler_;
+    detail::SchedulerRef scheduler_;
 
 private:
     void inject_at(std::size_t worker, detail::TaskHeader& task) const;
@@ -119,7 +126,7 @@ public:
 
 private:
     friend class Builder;
-    explicit Runtime(std::shared_ptr<detail::Scheduler> scheduler) : Handle(std::move(scheduler)) {}
+    explicit Runtime(detail::SchedulerRef scheduler) : Handle(std::move(scheduler)) {}
     void drive(detail::TaskHeader& task);
 };
 

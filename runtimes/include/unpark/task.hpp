@@ -54,7 +54,7 @@ using ValueOf = std::conditional_t<std::is_void_v<T>, Done, T>;
 /// A call, with room for its result.
 template <class T>
 struct Outcome : Call {
-    std::optional<ValueOf<T>> value;
+    [[no_unique_address]] std::conditional_t<std::is_void_v<T>, Done, std::optional<ValueOf<T>>> value;
 
     T take() {
         if (exception) [[unlikely]]

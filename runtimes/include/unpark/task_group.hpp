@@ -17,7 +17,7 @@ public:
     TaskGroup& operator=(const TaskGroup&) = delete;
 
     /// From any task of the group. A finished child costs no memory.
-    void spawn(Task<> task) { add(task, nullptr); }
+    void spawn(Task<> task, Where where = Where::current()) { add(task, nullptr, where); }
     /// Cancels every task of the group, those spawned later too. The scope then ends normally.
     void cancel();
 
@@ -32,7 +32,7 @@ private:
     struct Link : Hook {};
 
     TaskGroup() = default;
-    void add(Task<>& task, detail::Worker* home);
+    void add(Task<>& task, detail::Worker* home, Where where = {});
     void remove(Child& child);
     void cancel_locked();
     void interrupt(detail::Interruption why) override;

@@ -14,7 +14,7 @@ namespace detail {
 void require_time();
 
 /// Waits for a deadline, and tells whether it came.
-class Alarm : Wait, TimerEntry {
+class Alarm : TimedWait {
 public:
     explicit Alarm(Instant deadline) : deadline_(deadline) {}
     bool start(TaskHeader& task);
@@ -82,7 +82,7 @@ private:
 };
 
 /// A deadline that one task waits for while others move it, as for an idle timeout.
-class Timer final : detail::Wait, detail::TimerEntry {
+class Timer final : detail::TimedWait {
 public:
     explicit Timer(Instant deadline = never) : deadline_(deadline) {}
 

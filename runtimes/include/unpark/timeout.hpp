@@ -68,7 +68,8 @@ Task<typename Timed<Output<A>>::Type> run_until(Instant deadline, A awaitable) {
         if (!scope.has_expired()) throw;
     }
     if (!scope.has_expired()) co_return Rule::on_time(std::move(*value));
-    const bool was_cut_short = std::exchange(task.cut_short, false);
+    const bool was_cut_short = task.cut_short;
+    task.cut_short = false;
     co_return value ? Rule::late(std::move(*value), was_cut_short) : Rule::missed();
 }
 

@@ -30,13 +30,14 @@ public:
     /// For the task, once the request has failed.
     [[nodiscard]] Error error() const;
 
-    std::size_t transferred = 0;  ///< By a request that writes everything.
-    /// Then `size` is the total, and for a message `extra` is the end of its pieces.
+    /// Then `size` is what is left, `offset` what is written, and for a message `extra` the end of its
+    /// pieces.
     bool writes_everything = false;
 
 private:
     friend class Descriptor;
 
+    bool start_unbound();
     bool begin();
     bool submit();
     bool advance();
@@ -50,7 +51,6 @@ private:
     bool submitted_ = false;
     std::uint8_t refusal_ = 0;  ///< An Errc.
     Descriptor* owner_;
-    Request* next_writer_ = nullptr;
     TaskHeader* task_ = nullptr;
 };
 
@@ -68,7 +68,7 @@ public:
     T finish() {
         const std::unique_ptr<Request> request = std::move(request_);
         if constexpr (std::is_same_v<T, Transfer>) {
-            return {request->transferred, request->result < 0 ? request->error() : Error()};
+            return {request->offset, request->result < 0 ? request->error() : Error()};
         } else {
             if (request->result < 0) return request->error();
             if constexpr (std::is_same_v<T, Result<Chunk>>) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <source_location>
+#include <utility>
 
 #include "unpark/detail/block_pool.hpp"
 #include "unpark/detail/task_state.hpp"
@@ -14,7 +15,6 @@
 
 namespace unpark::detail {
 
-class Scheduler;
 class Worker;
 struct TaskHeader;
 
@@ -41,10 +41,14 @@ public:
     /// the wait must not depend on other tasks.
     virtual void interrupt(Interruption why) = 0;
 
-    TimerEntry* timer = nullptr;  ///< Disarmed when the wait ends.
-
 protected:
     ~Wait() = default;
+};
+
+/// A wait with a timer, which is disarmed when the wait ends.
+class TimedWait : public Wait, public TimerEntry {
+protected:
+    ~TimedWait() = default;
 };
 
 /// Told once, on the task's thread, that a task has finished.
@@ -86,7 +90,7 @@ private:
 };
 
 /// A spawned task, apart from its frames. It outlives them, and the runtime, while a join handle holds it.
-/// Apart from `state`, `joiner` and `parked_on`, only the worker that holds the task touches it.
+/// Apart from `state`, `joiner`, `anchor` and `parked_on`, only the worker that holds the task touches it.
 struct TaskHeader : Message, Pooled {
     using Hook =
         boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
@@ -105,16 +109,27 @@ struct TaskHeader : Message, Pooled {
         return scope->is_overdue() || (!scope->is_shielded() && state.is_cancelled());
     }
 
+    /// The worker that it is pinned to, or null.
+    [[nodiscard]] Worker* home() const {
+        return is_pinned ? anchor.load(std::memory_order_relaxed) : nullptr;
+    }
+    /// Pins it for good, unless it is pinned already.
+    void pin(Worker& worker) {
+        if (!std::exchange(is_pinned, true)) anchor.store(&worker, std::memory_order_relaxed);
+    }
+
     TaskState<> state;
     std::uint8_t depth = 0;  ///< Its level in the run queue.
     Progress progress = Progress::fresh;
-    bool cut_short = false;  ///< A wait has returned `operation_canceled`.
-    bool used_socket = false;
+    bool is_pinned = false;
+    bool cut_short : 1 = false;  ///< A wait has returned `operation_canceled`.
+    bool used_socket : 1 = false;
+    bool wait_is_timed : 1 = false;
     Call* innermost = nullptr;
     Scope* scope = nullptr;
-    Worker* home = nullptr;  ///< Set if the task is pinned.
+    /// Its home if it is pinned, and otherwise any worker of its runtime, which a cancel finds through it.
+    std::atomic<Worker*> anchor = nullptr;
     std::atomic<Worker*> parked_on = nullptr;
-    Scheduler* scheduler;
     std::uint64_t generation;  ///< One more than its spawner's. Shutdown destroys the youngest first.
     Wait* wait;
     Joiner* joiner;
@@ -137,6 +152,10 @@ inline constinit thread_local Current current;
 
 /// Suspends the running task on `wait`. Call it before any other thread can see the wait.
 void park(TaskHeader& task, Wait& wait);
+inline void park_timed(TaskHeader& task, TimedWait& wait) {
+    task.wait_is_timed = true;
+    park(task, wait);
+}
 /// Ends a parked task's wait, from any thread. The task runs later, never inside this call.
 void resume(TaskHeader& task);
 /// Suspends the running task until the next turn of the loop.
