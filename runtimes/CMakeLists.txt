@@ -1,6 +1,6 @@
 add_library(unpark STATIC
-    core/backends.cpp core/blocking_pool.cpp core/builder.cpp core/future_wait.cpp core/loop.cpp core/pacer.cpp
-    core/parker.cpp core/pools.cpp core/result.cpp core/runtime.cpp core/scheduler.cpp core/sharing.cpp
+    core/backends.cpp core/blocking_pool.cpp core/branches.cpp core/builder.cpp core/future_wait.cpp core/loop.cpp
+    core/pacer.cpp core/parker.cpp core/pools.cpp core/result.cpp core/runtime.cpp core/scheduler.cpp core/sharing.cpp
     core/shutdown.cpp core/system_call.cpp core/task.cpp core/task_group.cpp core/thief.cpp core/time.cpp
     core/timer_heap.cpp core/worker.cpp
     io/address.cpp io/descriptor.cpp io/file.cpp io/listener.cpp io/operation.cpp io/request.cpp io/socket.cpp

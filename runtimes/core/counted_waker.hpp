@@ -28,8 +28,12 @@ private:
     }
     static void drop(void* data) {
         auto* target = static_cast<Target*>(data);
-        // Pairs with itself: every use comes before the delete.
-        if (target->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete target;
+        // Pairs with itself: every use comes before the delete. The last owner needs no locked instruction.
+        auto& references = target->references_;
+        if (references.load(std::memory_order_acquire) == 1 ||
+            references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+            delete target;
+        }
     }
     static constexpr WakerTable table{clone, wake_and_drop, wake_by_ref, drop};
 

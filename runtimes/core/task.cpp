@@ -30,6 +30,9 @@ UnjoinedHandler set_unjoined_handler(UnjoinedHandler handler) {
 namespace detail {
 namespace {
 
+/// Made before main(), so that a cancel needs no memory.
+[[maybe_unused]] const std::exception_ptr& first_cancellation = cancellation();
+
 constexpr const char* joined_twice = "a task can be joined from only one place at a time";
 
 /// Carries a cancel to a worker on which the task may be parked.
@@ -80,7 +83,7 @@ void discard(TaskHeader& task) {
         task.innermost = call->outer;
         call->frame.destroy();
     }
-    task.root().exception = std::make_exception_ptr(Cancelled());
+    task.root().exception = cancellation();
     finish(task);
 }
 
@@ -93,7 +96,14 @@ void destroy(TaskHeader& task) noexcept {
     delete &task;
 }
 
+const std::exception_ptr& cancellation() {
+    // Never destroyed, as a static Runtime may shut down after it.
+    static const auto* const shared = new std::exception_ptr(std::make_exception_ptr(Cancelled()));
+    return *shared;
+}
+
 bool is_a_cancel(const std::exception_ptr& exception) noexcept {
+    if (exception == cancellation()) return true;
     try {
         std::rethrow_exception(exception);
     } catch (const Cancelled&) {
@@ -165,7 +175,7 @@ void block_until_finished(TaskHeader& task) {
     if (task.state.watch()) sleeper.parker.park();
 }
 
-void throw_cancelled() { throw Cancelled(); }
+void throw_cancelled() { std::rethrow_exception(cancellation()); }
 
 void throw_usage_error(const char* what) { throw UsageError(what); }
 

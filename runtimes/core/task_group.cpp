@@ -6,27 +6,11 @@ namespace unpark {
 
 using detail::current;
 
-namespace {
-
-/// Moves a task that has just been pinned to its worker, before it can leave anything on another.
-struct GoHome {
-    static constexpr bool runs_when_cancelled = true;
-
-    static bool start(detail::TaskHeader& task) {
-        if (task.home() == current.worker) return true;
-        detail::defer(task);
-        return false;
-    }
-    static void finish() {}
-};
-
-}  // namespace
-
 /// Holds the join handle's reference to one task of the group.
 struct TaskGroup::Child final : Link, detail::Joiner, detail::Pooled {
     Child(TaskGroup& owner, Task<>& work) : group(owner), task(*new detail::Spawned<void>(work)) {
         task.joiner = this;
-        task.state.watch();
+        task.state.watch_from_the_start();
     }
     Child(const Child&) = delete;
     ~Child() { detail::release(task); }
@@ -70,9 +54,6 @@ void TaskGroup::add(Task<>& task, detail::Worker* home, Where where) {
     header.spawned_at = where;
     header.anchor.store(&here, std::memory_order_relaxed);
     if (home != nullptr) header.pin(*home);
-    // A branch of a race runs even if it has lost already, so that it cancels and joins a task that it was
-    // given.
-    if (until_first_) header.progress = detail::TaskHeader::Progress::started;
     {
         const std::lock_guard lock(mutex_);
         children_.push_back(*child);
@@ -87,13 +68,12 @@ void TaskGroup::remove(Child& child) {
     {
         const std::lock_guard lock(mutex_);
         children_.erase(children_.iterator_to(child));
-        used_socket_ |= child.task.used_socket;
         if (exception && detail::is_a_cancel(exception)) {
             unwound_ = true;
         } else if (exception && !failure_) {
             failure_ = std::exchange(exception, nullptr);  // Later ones are reported as unjoined.
         }
-        if (failure_ || until_first_) cancel_locked();
+        if (failure_) cancel_locked();
         if (children_.empty()) parent = std::exchange(parent_, nullptr);
     }
     if (parent != nullptr) detail::resume(*parent);
@@ -114,23 +94,6 @@ void TaskGroup::interrupt(detail::Interruption why) {
     interrupted_ = true;
     if (why == detail::Interruption::cancel) return cancel_locked();
     if (parent_ != nullptr) detail::resume(*std::exchange(parent_, nullptr));
-}
-
-Task<> TaskGroup::run_together(std::span<Task<>> tasks, bool until_first) {
-    co_await detail::Checkpoint();
-    detail::TaskHeader& parent = *current.task;
-    // Chosen as for a socket's first operation, since the branches will bind their sockets where they run.
-    detail::Worker& home = current.worker->scheduler.home_for_sockets(parent);
-    TaskGroup group;
-    group.until_first_ = until_first;
-    for (Task<>& task : tasks) group.add(task, &home);
-    AllEnded ended{group};
-    co_await ended;
-    if (group.used_socket_) {
-        parent.used_socket = true;
-        parent.pin(home);
-        co_await GoHome();
-    }
 }
 
 Task<> TaskGroup::run_body(std::function<Task<>(TaskGroup&)> body) {

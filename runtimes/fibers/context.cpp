@@ -53,13 +53,15 @@ FiberContext& FiberContext::running() {
     return *running_fiber;
 }
 
-bool FiberContext::resume() {
+// Flat, because the processor mispredicts the return from each frame that is open across a switch.
+
+[[gnu::flatten]] bool FiberContext::resume() {
     enter();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     return suspended_;
 }
 
-void FiberContext::suspend() {
+[[gnu::flatten]] void FiberContext::suspend() {
     suspended_ = true;
     switch_sides();
     suspended_ = false;

@@ -24,9 +24,13 @@ Verdict Notify::Listen::attempt(detail::Critical& /*section*/) {
     return std::exchange(notify_.kept_, false) ? Verdict::granted : Verdict::none;
 }
 
+/// A cancelled task could not act on the notification, so the destructor passes it on.
+bool Notify::Listen::was_cancelled() const {
+    return verdict() == Verdict::interrupted || detail::current.task->is_cancelled();
+}
+
 void Notify::Listen::finish() {
-    // A cancelled task could not act on the notification, so the destructor passes it on.
-    if (verdict() == Verdict::interrupted || detail::current.task->is_cancelled()) detail::throw_cancelled();
+    if (was_cancelled()) detail::throw_cancelled();
     set(Verdict::none);
 }
 

@@ -56,6 +56,59 @@ TASK_TEST(Combinators, ALoserThatFinishedKeepsItsValue) {
     EXPECT_EQ(raced.get<1>(), 7);
 }
 
+/// Waits as `Source` does, and notes whether an exception ended the wait.
+template <class Source>
+struct WatchForThrow {
+    struct Wait {
+        ~Wait() { threw = std::uncaught_exceptions() != 0; }
+        bool start(detail::TaskHeader& task) { return inner.start(task); }
+        [[nodiscard]] bool was_cancelled() const { return inner.was_cancelled(); }
+        void finish() { static_cast<void>(inner.finish()); }
+
+        decltype(std::declval<Source>().make_wait()) inner;
+        bool& threw;
+    };
+    [[nodiscard]] Wait make_wait() const { return {source.make_wait(), *threw}; }
+
+    Source source;
+    bool* threw;
+};
+
+/// The winner ends before the loser has started, and then while it is parked.
+template <class Source>
+Task<> expect_quiet_loss(Source source) {
+    const auto after_yields = [](int yields) -> Task<> {
+        for (; yields > 0; --yields) co_await yield();
+    };
+    for (const int yields : {0, 1}) {
+        bool threw = true;
+        const WatchForThrow<Source> loser{source, &threw};
+        auto raced = co_await race(after_yields(yields), loser);
+        EXPECT_EQ(raced.winner, 0U);
+        EXPECT_FALSE(raced.template get<1>());
+        EXPECT_FALSE(threw);
+    }
+}
+
+TASK_TEST(Combinators, AWaitLosesARaceWithoutAThrow) {
+    Notify notify;
+    Semaphore none(0);
+    co_await expect_quiet_loss(sleep(1h));
+    co_await expect_quiet_loss(notify.wait());
+    co_await expect_quiet_loss(none.acquire());
+}
+
+TASK_TEST(Combinators, ThatStartAfterACancelRunNoBranch) {
+    std::atomic<int> started = 0;
+    const auto too_late = [&]() -> Task<> {
+        co_await thrown_by(to_task(sleep(1h)));
+        co_await when_all(count_start(started), count_start(started));
+    };
+    const Result<> result = co_await timeout(1ms, too_late());
+    EXPECT_EQ(result.error(), std::errc::timed_out);
+    EXPECT_EQ(started, 0);
+}
+
 Task<> expect_home_after_branches(Stream& stream) {
     co_await when_all(stream.write_all("x"), yield());
     const std::size_t worker = worker_index();

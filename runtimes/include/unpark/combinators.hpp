@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "unpark/detail/branches.hpp"
 #include "unpark/task_group.hpp"
 
 namespace unpark {
@@ -27,55 +29,41 @@ struct Raced {
 
 namespace detail {
 
-template <class T>
-Task<> store(Task<T> task, std::optional<ValueOf<T>>& slot) {
-    if constexpr (std::is_void_v<T>) {
-        co_await task;
-        slot.emplace();
-    } else {
-        auto value = co_await task;
-        slot.emplace(std::move(value));
-    }
-}
-
 /// Whether a value only says that its wait was interrupted.
 template <class T>
-bool is_only_a_cancel(const T& /*value*/) {
-    return std::is_same_v<T, Done> && current.task->cut_short;
+bool is_only_a_cancel(const T& /*value*/, const Branch& branch) {
+    return std::is_same_v<T, Done> && branch.was_cut_short();
 }
 template <class T>
-bool is_only_a_cancel(const Result<T>& result) {
+bool is_only_a_cancel(const Result<T>& result, const Branch& /*branch*/) {
     return result.error() == std::errc::operation_canceled;
 }
 
 template <class T>
-Task<> compete(Task<T> task, std::optional<ValueOf<T>>& slot, std::size_t index, std::size_t& winner) {
-    co_await store(std::move(task), slot);
-    if (winner == std::size_t(-1)) {
-        winner = index;
-    } else if (is_only_a_cancel(*slot)) {
-        slot.reset();
-    }
+std::optional<ValueOf<T>> take_raced(Branch& branch, bool has_won) {
+    std::optional<ValueOf<T>> value = branch.take<T>();
+    if (value && !has_won && is_only_a_cancel(*value, branch)) value.reset();
+    return value;
 }
 
 template <std::size_t... Index, class... T>
 Task<std::tuple<ValueOf<T>...>> all_of(std::index_sequence<Index...> /*indices*/, Task<T>... tasks) {
-    std::tuple<std::optional<ValueOf<T>>...> slots;
-    std::array<Task<>, sizeof...(T)> branches{store(std::move(tasks), std::get<Index>(slots))...};
-    co_await TaskGroup::run_together(branches, false);
-    if (!(std::get<Index>(slots) && ...)) throw_cancelled();
-    co_return std::tuple<ValueOf<T>...>(std::move(*std::get<Index>(slots))...);
+    std::array<Branch, sizeof...(T)> branches;
+    (branches[Index].adopt(tasks), ...);
+    Branches all(branches, Branches::Until::all_end);
+    co_await all;
+    if (std::ranges::any_of(branches, &Branch::was_cancelled)) throw_cancelled();
+    co_return std::tuple<ValueOf<T>...>(*branches[Index].template take<T>()...);
 }
 
 template <std::size_t... Index, class... T>
 Task<Raced<ValueOf<T>...>> first_of(std::index_sequence<Index...> /*indices*/, Task<T>... tasks) {
-    Raced<ValueOf<T>...> raced;
-    raced.winner = std::size_t(-1);
-    std::array<Task<>, sizeof...(T)> branches{
-        compete(std::move(tasks), std::get<Index>(raced.values), Index, raced.winner)...};
-    co_await TaskGroup::run_together(branches, true);
-    if (raced.winner == std::size_t(-1)) throw_cancelled();
-    co_return raced;
+    std::array<Branch, sizeof...(T)> branches;
+    (branches[Index].adopt(tasks), ...);
+    Branches all(branches, Branches::Until::one_ends);
+    const std::size_t winner = co_await all;
+    if (winner == branches.size()) throw_cancelled();
+    co_return Raced<ValueOf<T>...>{winner, {take_raced<T>(branches[Index], Index == winner)...}};
 }
 
 }  // namespace detail
@@ -90,18 +78,14 @@ auto when_all(A&&... awaitables) {
 /// The same for any number of Tasks of one type.
 template <class T>
 Task<std::vector<detail::ValueOf<T>>> when_all(std::vector<Task<T>> tasks) {
-    std::vector<std::optional<detail::ValueOf<T>>> slots(tasks.size());
-    std::vector<Task<>> branches;
-    branches.reserve(tasks.size());
-    for (std::size_t i = 0; i < tasks.size(); ++i)
-        branches.push_back(detail::store(std::move(tasks[i]), slots[i]));
-    co_await TaskGroup::run_together(branches, false);
+    std::vector<detail::Branch> branches(tasks.size());
+    for (std::size_t i = 0; i < tasks.size(); ++i) branches[i].adopt(tasks[i]);
+    detail::Branches all(branches, detail::Branches::Until::all_end);
+    co_await all;
+    if (std::ranges::any_of(branches, &detail::Branch::was_cancelled)) detail::throw_cancelled();
     std::vector<detail::ValueOf<T>> values;
-    values.reserve(slots.size());
-    for (auto& slot : slots) {
-        if (!slot) detail::throw_cancelled();
-        values.push_back(std::move(*slot));
-    }
+    values.reserve(branches.size());
+    for (detail::Branch& branch : branches) values.push_back(*branch.take<T>());
     co_return values;
 }
 

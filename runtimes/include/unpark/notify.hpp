@@ -38,6 +38,7 @@ public:
     }
 
     detail::Verdict attempt(detail::Critical& section);
+    [[nodiscard]] bool was_cancelled() const;
     void finish();
 
 private:

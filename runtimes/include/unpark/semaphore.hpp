@@ -77,8 +77,9 @@ public:
         semaphore_.available_ -= count_;
         return detail::Verdict::granted;
     }
+    [[nodiscard]] bool was_cancelled() const { return verdict() != detail::Verdict::granted; }
     Permit finish() {
-        if (verdict() != detail::Verdict::granted) detail::throw_cancelled();
+        if (was_cancelled()) detail::throw_cancelled();
         return {semaphore_, std::exchange(count_, 0)};
     }
 

@@ -79,12 +79,17 @@ struct CallAwaiter : Outcome<T> {
 
 /// One of the library's waits. start() returns true if it is over already, and otherwise has parked or
 /// deferred the task. finish() gives the result. A cancelled task is refused, unless the type has a member
-/// `runs_when_cancelled`.
+/// `runs_when_cancelled`. If finish() can throw Cancelled, a `was_cancelled()` may tell so beforehand.
 template <class W>
 concept Primitive = requires(W& wait, TaskHeader& task) {
     { wait.start(task) } -> std::same_as<bool>;
     wait.finish();
 };
+
+template <class W>
+bool is_refused(const TaskHeader& task) {
+    return !requires { std::remove_reference_t<W>::runs_when_cancelled; } && task.is_cancelled();
+}
 
 /// Awaits a Primitive, under the rules that all share: cancellation, and the cooperative budget.
 template <class W>
@@ -93,10 +98,8 @@ struct PrimitiveAwaiter {
 
     [[gnu::always_inline]] bool await_ready() {
         TaskHeader& task = *current.task;
-        if constexpr (!requires { std::remove_reference_t<W>::runs_when_cancelled; }) {
-            if (task.is_cancelled()) [[unlikely]]
-                throw_cancelled();
-        }
+        if (is_refused<W>(task)) [[unlikely]]
+            throw_cancelled();
         if (!wait.start(task)) return false;
         if (--current.budget > 0) [[likely]]
             return true;
@@ -106,6 +109,35 @@ struct PrimitiveAwaiter {
     void await_suspend(std::coroutine_handle<> /*caller*/) const noexcept {}
     decltype(auto) await_resume() { return wait.finish(); }
 };
+
+/// Waits as `wait` would, but leaves its finish() to the caller, and gives false in place of throwing
+/// Cancelled. A throw takes as long as fifty tasks, and most races have a loser.
+template <class W>
+struct Quietly {
+    static constexpr bool runs_when_cancelled = true;
+
+    explicit Quietly(W& inner) : wait(inner) {}
+    bool start(TaskHeader& task) {
+        refused = is_refused<W>(task);
+        return refused || wait.start(task);
+    }
+    [[nodiscard]] bool finish() const {
+        if constexpr (requires { wait.was_cancelled(); }) return !refused && !wait.was_cancelled();
+        return !refused;
+    }
+
+    W& wait;
+    bool refused = false;
+};
+
+struct NoValue {};
+
+/// To be returned from a Task<T>, which then ends as if it had thrown Cancelled.
+template <class T>
+auto end_cancelled() {
+    current.task->innermost->exception = cancellation();
+    if constexpr (!std::is_void_v<T>) return NoValue();
+}
 
 /// Waits for nothing, but heeds a cancel and the budget.
 struct Checkpoint {
@@ -155,9 +187,11 @@ struct PromiseBase : Pooled {
 template <class T>
 struct Promise : PromiseBase {
     Task<T> get_return_object() { return Task<T>(std::coroutine_handle<Promise>::from_promise(*this)); }
-    template <std::convertible_to<T> Value = T>
+    template <class Value = T>
+        requires std::convertible_to<Value, T> || std::same_as<Value, NoValue>
     void return_value(Value&& value) {
-        static_cast<Outcome<T>*>(current.task->innermost)->value.emplace(std::forward<Value>(value));
+        if constexpr (!std::same_as<Value, NoValue>)
+            static_cast<Outcome<T>*>(current.task->innermost)->value.emplace(std::forward<Value>(value));
     }
 };
 
@@ -199,7 +233,15 @@ namespace detail {
 
 template <class A>
 Task<Output<A>> await_in_task(A awaitable) {
-    co_return co_await awaitable;
+    if constexpr (requires { PromiseBase::await_transform(awaitable).wait; }) {
+        auto awaiter = PromiseBase::await_transform(awaitable);
+        Quietly quietly(awaiter.wait);
+        const bool has_ended = co_await quietly;
+        if (!has_ended) co_return end_cancelled<Output<A>>();
+        co_return awaiter.await_resume();
+    } else {
+        co_return co_await awaitable;
+    }
 }
 
 /// g++ 12 destroys a lambda twice if it is made inside a co_await expression and has captures to destroy.

@@ -3,7 +3,6 @@
 #include <boost/intrusive/list.hpp>
 #include <functional>
 #include <mutex>
-#include <span>
 
 #include "unpark/spawn.hpp"
 
@@ -21,8 +20,7 @@ public:
     /// Cancels every task of the group, those spawned later too. The scope then ends normally.
     void cancel();
 
-    /// What the combinators are built from. Runs `tasks` on one worker, and waits for them.
-    static Task<> run_together(std::span<Task<>> tasks, bool until_first);
+    /// What with_task_group() calls.
     static Task<> run_body(std::function<Task<>(TaskGroup&)> body);
 
 private:
@@ -41,11 +39,9 @@ private:
     boost::intrusive::list<Link, boost::intrusive::constant_time_size<false>> children_;
     detail::TaskHeader* parent_ = nullptr;
     std::exception_ptr failure_;
-    bool until_first_ = false;
     bool cancelled_ = false;
     bool interrupted_ = false;
     bool unwound_ = false;  ///< A child ended with Cancelled.
-    bool used_socket_ = false;
 };
 
 /// Runs `body(group, args...)`, which returns Task<>, as a group's first task, and waits for all its tasks.

@@ -39,8 +39,9 @@ public:
     [[nodiscard]] auto make_wait() const {
         struct Wait final : detail::Alarm {
             using Alarm::Alarm;
+            [[nodiscard]] bool was_cancelled() const { return !Alarm::finish(); }
             void finish() const {
-                if (!Alarm::finish()) detail::throw_cancelled();
+                if (was_cancelled()) detail::throw_cancelled();
             }
         };
         detail::require_time();

@@ -169,6 +169,8 @@ inline void release(TaskHeader& task) noexcept {
     if (task.state.release()) destroy(task);
 }
 
+/// The Cancelled that the library throws. There is only one, so that it is recognised without a throw.
+const std::exception_ptr& cancellation();
 bool is_a_cancel(const std::exception_ptr& exception) noexcept;
 [[noreturn]] void throw_cancelled();
 [[noreturn]] void throw_usage_error(const char* what);

@@ -48,6 +48,8 @@ public:
 
     /// Asks finish() to notify. False if it is too late.
     bool watch() { return change_unless(finished, watched, 0); }
+    /// The same, without a locked instruction, for a new task that no other thread knows of.
+    void watch_from_the_start() { bits_.store(reference | watched, std::memory_order_relaxed); }
     /// Takes that back. False if it is too late, and the notice is on its way.
     bool unwatch() { return change_unless(finished, 0, watched); }
 
