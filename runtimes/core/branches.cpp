@@ -28,7 +28,7 @@ void Branch::notify() { all_->count_off(*this); }
     }
     parent_ = &task;
     park(task, *this);
-    for (const Branch& branch : branches_) launch_anchored(*branch.task_);
+    for (const Branch& branch : branches_) launch(*branch.task_);
     return false;
 }
 

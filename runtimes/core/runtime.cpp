@@ -19,7 +19,7 @@ void send(Worker& worker, detail::TaskHeader& task) {
     task.anchor.store(&worker, std::memory_order_relaxed);
     task.generation = 0;
     if (current.worker != nullptr && &current.worker->scheduler == &scheduler)
-        return detail::launch_anchored(task);
+        return detail::launch(task);
     if (scheduler.is_shutting_down() || !worker.send(task)) refuse(task, "the runtime has been shut down");
 }
 
@@ -126,6 +126,7 @@ void Runtime::drive(detail::TaskHeader& task) {
         void notify() override { detail::current.worker->stay_awake(); }
     } finished;
     const Worker::Entered entered(*worker);
+    task.anchor.store(worker, std::memory_order_relaxed);
     task.joiner = &finished;
     task.state.watch();
     detail::launch(task);

@@ -22,18 +22,26 @@ TaskHeader* Worker::next_shared_task() {
     return task;
 }
 
+/// A nested task is offered only to an idle worker, and only along with its siblings or for lack of
+/// shallower ones. Otherwise a tree would run breadth first until a thief came.
+inline bool Worker::stays_private(const TaskHeader& task) const {
+    if (task.depth == 0) return false;
+    const std::uint32_t idle = thief.idle_workers();
+    return idle == 0 || (task.depth > offered_depth_ && offered.size() >= idle);
+}
+
 void Worker::place(TaskHeader& task) {
     if (stage == Stage::stopped) return discard(task);
     if (stage == Stage::stopping || task.home() == this) return pinned_.push_back(task);
     if (task.is_pinned) {
         strike_off(task);
         task.home()->send(task);
-    } else if (!offer(task)) {
+    } else if (stays_private(task) || !offer(task)) {
         queue_.push_back(task);
     }
 }
 
-bool Worker::offer(TaskHeader& task) {
+[[gnu::noinline]] bool Worker::offer(TaskHeader& task) {
     const bool was_empty = offered.is_empty();
     strike_off(task);
     offered_depth_ = task.depth;  // Once it is pushed, the task may be another worker's.

@@ -63,13 +63,7 @@ Worker& adopt(TaskHeader& task) {
 
 }  // namespace
 
-[[gnu::flatten]] void launch(TaskHeader& task) {
-    Worker& worker = adopt(task);
-    task.anchor.store(&worker, std::memory_order_relaxed);
-    worker.schedule(task);
-}
-
-void launch_anchored(TaskHeader& task) { adopt(task).schedule(task); }
+void launch(TaskHeader& task) { adopt(task).schedule(task); }
 
 void launch_pinned(TaskHeader& task) {
     Worker& worker = adopt(task);

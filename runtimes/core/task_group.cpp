@@ -48,18 +48,17 @@ struct TaskGroup::AllEnded {
 };
 
 void TaskGroup::add(Task<>& task, detail::Worker* home, Where where) {
-    detail::Worker& here = detail::this_worker();
+    detail::this_worker();
     auto* child = new Child(*this, task);
     detail::TaskHeader& header = child->task;
     header.spawned_at = where;
-    header.anchor.store(&here, std::memory_order_relaxed);
     if (home != nullptr) header.pin(*home);
     {
         const std::lock_guard lock(mutex_);
         children_.push_back(*child);
         if (cancelled_) detail::cancel(header);
     }
-    detail::launch_anchored(header);
+    detail::launch(header);
 }
 
 void TaskGroup::remove(Child& child) {

@@ -72,10 +72,8 @@ public:
     // Tasks (worker.cpp).
 
     /// Queues a runnable task here, or sends it to the worker that it is pinned to.
-    [[gnu::always_inline]] void schedule(TaskHeader& task) {
-        if (stage != Stage::running || (shares_work_ && (task.is_pinned || !stays_private(task))))
-            [[unlikely]]
-            return place(task);
+    void schedule(TaskHeader& task) {
+        if (shares_work_ || stage != Stage::running) return place(task);
         queue_.push_back(task);
     }
     void park(TaskHeader& task, Wait& wait);
@@ -164,17 +162,11 @@ private:
 
     // Work sharing (sharing.cpp).
 
-    /// A nested task is offered only to an idle worker, and only along with its siblings or for lack of
-    /// shallower ones. Otherwise a tree would run breadth first until a thief came.
-    [[nodiscard]] bool stays_private(const TaskHeader& task) const {
-        if (task.depth == 0) return false;
-        const std::uint32_t idle = thief.idle_workers();
-        return idle == 0 || (task.depth > offered_depth_ && offered.size() >= idle);
-    }
     /// One for each idle worker, and one of a tree in reserve, so that the next thief need not wait.
     [[nodiscard]] bool offers_too_few() const {
         return offered.size() < thief.idle_workers() + (queue_.is_layered() ? 1 : 0);
     }
+    [[nodiscard]] bool stays_private(const TaskHeader& task) const;
     void place(TaskHeader& task);
     bool offer(TaskHeader& task);
     void offer_surplus();
@@ -231,9 +223,6 @@ inline void finish(TaskHeader& task) {
         return destroy(task);
     }
 }
-
-/// launch(), for a task that has its anchor, and may be pinned.
-void launch_anchored(TaskHeader& task);
 
 /// Destroys the frames of a task that is neither running nor parked, and finishes it as cancelled.
 void discard(TaskHeader& task);

@@ -89,6 +89,19 @@ private:
     bool expired_ = false;
 };
 
+/// Why a coroutine handed control back to its worker.
+enum class Step : std::uint8_t { returned, called, suspended, departing };
+
+/// What runs on this thread.
+struct Current {
+    Worker* worker = nullptr;
+    TaskHeader* task = nullptr;
+    int budget = 0;  ///< How many more waits may finish at once before the task must yield.
+    Step step = Step::returned;
+    std::uint8_t spawn_depth = 0;
+};
+inline constinit thread_local Current current;
+
 /// A spawned task, apart from its frames. It outlives them, and the runtime, while a join handle holds it.
 /// Apart from `state`, `joiner`, `anchor` and `parked_on`, only the worker that holds the task touches it.
 struct TaskHeader : Message, Pooled {
@@ -125,10 +138,11 @@ struct TaskHeader : Message, Pooled {
     bool cut_short : 1 = false;  ///< A wait has returned `operation_canceled`.
     bool used_socket : 1 = false;
     bool wait_is_timed : 1 = false;
+    std::uint8_t spare_bits : 5 = 0;  ///< Named and set, so that a spawn writes the byte without reading it.
     Call* innermost = nullptr;
     Scope* scope = nullptr;
     /// Its home if it is pinned, and otherwise any worker of its runtime, which a cancel finds through it.
-    std::atomic<Worker*> anchor = nullptr;
+    std::atomic<Worker*> anchor = current.worker;
     std::atomic<Worker*> parked_on = nullptr;
     std::uint64_t generation;  ///< One more than its spawner's. Shutdown destroys the youngest first.
     Wait* wait;
@@ -136,19 +150,6 @@ struct TaskHeader : Message, Pooled {
     Hook roster_hook;
     std::source_location spawned_at;  ///< Names it in a trace.
 };
-
-/// Why a coroutine handed control back to its worker.
-enum class Step : std::uint8_t { returned, called, suspended, departing };
-
-/// What runs on this thread.
-struct Current {
-    Worker* worker = nullptr;
-    TaskHeader* task = nullptr;
-    int budget = 0;  ///< How many more waits may finish at once before the task must yield.
-    Step step = Step::returned;
-    std::uint8_t spawn_depth = 0;
-};
-inline constinit thread_local Current current;
 
 /// Suspends the running task on `wait`. Call it before any other thread can see the wait.
 void park(TaskHeader& task, Wait& wait);
