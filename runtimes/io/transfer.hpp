@@ -8,17 +8,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "runtimes/core/system_call.hpp"
+#include "runtimes/io/enter_kernel.hpp"
 #include "unpark/operation.hpp"
 
 namespace unpark::detail {
 
-/// recvfrom(2) or sendto(2). The C library's wrappers are cancellation points, which costs 1% of an echo.
+/// recvfrom(2) or sendto(2). Unlike the C library's, it is no cancellation point.
 template <class Length = long>
 [[gnu::always_inline]] inline std::int64_t transfer(std::string_view name, long number, long socket,
                                                     void* data, std::size_t size, long flags,
                                                     void* address = nullptr, Length address_length = {}) {
-    return sys::call(name, ::syscall, number, socket, data, size, flags, address, address_length);
+    return sys::call(name, [&] {
+        return enter_kernel(number, socket, std::bit_cast<long>(data), static_cast<long>(size), flags,
+                            std::bit_cast<long>(address), std::bit_cast<long>(address_length));
+    });
 }
 
 inline std::int64_t send_bytes(const Operation& operation, std::size_t size) {
