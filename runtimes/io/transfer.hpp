@@ -57,6 +57,8 @@ inline void receive(Operation& operation) {
 [[gnu::always_inline]] inline bool attempt_inline(Operation& operation) {
     if (operation.kind == Operation::Kind::receive) {
         receive(operation);
+    } else if (operation.kind == Operation::Kind::read) {
+        operation.result = read_into(operation, operation.data, operation.size);
     } else if (operation.kind == Operation::Kind::write && operation.target == DescriptorKind::stream) {
         operation.result = send_bytes(operation, sys::transfer_size(operation.size));
     } else {

@@ -3,6 +3,10 @@
 // Pollers are level-triggered. Interest is added only when an operation has to wait, at the last moment
 // before the poll, and is then left in place. It is dropped when an event finds nobody waiting. So a request
 // costs a read and a write, and no change of registration.
+//
+// Both calls are made from dispatch() itself, which no function has to return from before the next call (see
+// io/enter_kernel.hpp). For that, the first write that a completed read leads to is held until its task has
+// suspended. Nothing else runs in between.
 
 #include <sys/timerfd.h>
 
@@ -41,6 +45,10 @@ public:
     [[gnu::flatten]] bool start(Operation& operation) override {
         if (operation.kind == Operation::Kind::close) return close(operation);
         Slot& slot = slots_[operation.descriptor];
+        if (operation.kind == Operation::Kind::write && std::exchange(holds_a_reply_, false)) {
+            reply_ = slot.waiter(writable) = &operation;
+            return false;
+        }
         if (!(operation.is_reading() && slot.drained) && attempt(slot, operation)) return true;
         slot.waiter(direction(operation)) = &operation;
         if ((slot.watched & direction(operation)) == 0) queue_change(operation.descriptor);
@@ -123,7 +131,21 @@ private:
         }
         if (!attempt(slot, *operation)) return 0;
         slot.waiter(side) = nullptr;
+        holds_a_reply_ = side == readable;
         operation->complete(*operation);
+        holds_a_reply_ = false;
+        return reply_ != nullptr ? 1 + write_reply(*std::exchange(reply_, nullptr)) : 1;
+    }
+
+    std::size_t write_reply(Operation& reply) {
+        Slot& slot = slots_[reply.descriptor];
+        if (slot.waiter(writable) != &reply) return 0;  // It was cancelled.
+        if (!attempt_inline(reply)) {
+            if ((slot.watched & writable) == 0) queue_change(reply.descriptor);
+            return 0;
+        }
+        slot.waiter(writable) = nullptr;
+        reply.complete(reply);
         return 1;
     }
 
@@ -198,6 +220,8 @@ private:
     Instant timer_deadline_ = never;
     bool timer_rang_ = false;
     bool busy_ = false;
+    bool holds_a_reply_ = false;  ///< Whether a write that starts now becomes `reply_`.
+    Operation* reply_ = nullptr;
     std::vector<Slot> slots_;  ///< By descriptor.
     std::vector<int> changes_;
     std::vector<Readiness> ready_;

@@ -219,6 +219,23 @@ TASK_TEST(Streams, WithdrawAWriteFromAnyPlaceInTheQueue) {
     }
 }
 
+TASK_TEST(Streams, FinishAReplyThatFindsTheSocketFull) {
+    Connection connection = unix_pair();
+    std::size_t filled = 0;
+    const std::string filler(4096, 'x');
+    for (ssize_t count = 0; count >= 0;
+         count = ::send(connection.near.native_handle(), filler.data(), filler.size(), 0))
+        filled += static_cast<std::size_t>(count);
+    JoinHandle<> server = spawn_local(echo(std::move(connection.near)));
+    co_await settle();
+    send_now(connection.far, "hello");
+    co_await settle();
+    const std::string received = co_await read_exactly(connection.far, filled + 5);
+    EXPECT_EQ(received.substr(filled), "hello");
+    co_await connection.far.close();
+    co_await server;
+}
+
 TASK_TEST(Streams, GoFromSmallMessagesToBulkAndBack) {
     Connection connection = co_await connect_pair();
     JoinHandle<> server = spawn_local(echo(std::move(connection.far)));
