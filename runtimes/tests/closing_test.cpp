@@ -27,6 +27,8 @@ TASK_TEST(Closing, AndReusingANumberWithinOneBatchMixesNothingUp) {
     Connection one = unix_pair();
     Connection two = unix_pair();
     Connection fresh;
+    co_await warm_up(one);
+    co_await warm_up(two);
     JoinHandle<Error> first = spawn_local(replace_rival(one.near, two.near, fresh));
     JoinHandle<Result<Chunk>> second = spawn_local(two.near.receive());
     co_await settle();
@@ -51,6 +53,7 @@ TASK_TEST(Closing, ASocketThatHasADuplicateLeavesNoEvents) {
 
 TASK_TEST(Closing, EndsTheWaitersAndThePeerSeesIt) {
     Connection connection = unix_pair();
+    co_await warm_up(connection);
     const std::string too_much(1 << 20, 'x');
     JoinHandle<Result<Chunk>> reader = spawn_local(connection.near.receive());
     JoinHandle<Transfer> writer = spawn_local(connection.near.write_all(too_much));
@@ -80,6 +83,7 @@ TASK_TEST(Closing, AListenerFreesItsAddressAtOnce) {
 
 TEST_P(Closing, FromAnotherThreadEndsAParkedRead) {
     Connection connection = unix_pair();
+    run(runtime().spawn_on(0, warm_up(connection)));
     JoinHandle<Result<Chunk>> reader = runtime().spawn_on(0, connection.near.receive());
     run(runtime().spawn_on(0, settle()));
     connection.near = {};

@@ -119,6 +119,8 @@ TEST_P(Faults, OfAcceptAreWaitedOut) {
 TEST_P(Faults, OfATransferAreReportedOnceAndLoseNothing) {
     if (backend() == "asio") GTEST_SKIP() << "Asio makes these calls itself";
     Connection connection = unix_pair();
+    run(warm_up(connection));
+    std::swap(connection.near, connection.far);
     const std::string sent = pattern(1000);
     faults.longest_transfer = 100;
     faults.add({.call = "send", .error = ENOBUFS, .spared = 3});

@@ -127,6 +127,12 @@ void send_now(const Socket& socket, std::string_view bytes) {
     EXPECT_EQ(::write(socket.native_handle(), bytes.data(), bytes.size()), std::ssize(bytes));
 }
 
+Task<> warm_up(Connection& connection) {
+    send_now(connection.far, ".");
+    const Result<Chunk> chunk = co_await connection.near.receive();
+    EXPECT_EQ(chunk.value().text(), ".");
+}
+
 void reset(Stream stream) {
     const linger abort{1, 0};
     EXPECT_EQ(::setsockopt(stream.native_handle(), SOL_SOCKET, SO_LINGER, &abort, sizeof abort), 0);

@@ -128,6 +128,7 @@ TASK_TEST(IoCancels, GiveTheBufferBack) {
 
 TASK_TEST(IoCancels, OfAReadLeaveTheWriteAlone) {
     Connection connection = unix_pair();
+    co_await warm_up(connection);
     const std::string sent = pattern(1 << 20);
     JoinHandle<> writer = spawn_local(send_and_end(connection.near, sent));
     co_await timeout(1ms, connection.near.receive());
@@ -174,9 +175,12 @@ TASK_TEST(Overflow, AThousandReadsWithOneDeadlineAllEndAndAWakeFollows) {
     std::vector<Connection> connections(500);
     std::vector<JoinHandle<>> readers;
     std::atomic<int> timed_out = 0;
-    const Instant deadline = now() + 20ms;
     for (Connection& connection : connections) {
         connection = unix_pair();
+        co_await warm_up(connection);
+    }
+    const Instant deadline = now() + 20ms;
+    for (Connection& connection : connections) {
         readers.push_back(spawn_local(read_until(deadline, connection.near, true, timed_out)));
         readers.push_back(spawn_local(read_until(deadline, connection.far, false, timed_out)));
     }
@@ -196,6 +200,8 @@ TASK_TEST(Overflow, AThousandReadsWithOneDeadlineAllEndAndAWakeFollows) {
 TASK_TEST(Overflow, AStalledConsumerStarvesNobodyOfBuffers) {
     Connection stalled = unix_pair();
     Connection other = unix_pair();
+    co_await warm_up(stalled);
+    co_await warm_up(other);
     const std::string sent = pattern(1 << 20);
     JoinHandle<> to_stalled = spawn_local(send_and_end(stalled.far, sent));
     const Result<Chunk> held = co_await stalled.near.receive();

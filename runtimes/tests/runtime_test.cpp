@@ -156,8 +156,9 @@ TEST_P(Running, ItIsBuiltOnOneThreadRunOnASecondAndDestroyedOnAThird) {
         co_await stream.write_all("x");
         stream = {};
     };
-    runtime().spawn(echo(std::move(parked.near)));
     std::jthread([&] {
+        run(warm_up(parked));
+        runtime().spawn(echo(std::move(parked.near)));
         run(sleep(1ms));
         // The loop stops for good in the turn that starts a close.
         const JoinHandle<> dropper = runtime().spawn(drop_soon(std::move(dropped.near)));
@@ -194,6 +195,7 @@ TEST_P(Shutdown, DestroysEachFrameOnceWithEveryKindOfWaitParked) {
     std::string room(16, '\0');
     const std::string too_much(1 << 20, 'x');
     Timer timer;
+    run(warm_up(first));
 
     int parked = 0;
     std::atomic<int> started = 0;

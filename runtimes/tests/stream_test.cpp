@@ -59,6 +59,7 @@ TASK_TEST(Streams, ConnectByNameAndHaveOptions) {
 
 TASK_TEST(Streams, MixBothKindsOfReadInOrder) {
     Connection connection = unix_pair();
+    co_await warm_up(connection);
     const std::string sent = pattern(300'000);
     JoinHandle<> writer = spawn(send_and_end(connection.far, sent));
     std::string received;
@@ -74,6 +75,7 @@ TASK_TEST(Streams, MixBothKindsOfReadInOrder) {
 
 Task<> expect_bytes_then_end(std::string address, bool closes) {
     Connection connection = co_await connect_pair(std::move(address));
+    co_await warm_up(connection);
     JoinHandle<std::string> reader = spawn_local(read_to_end(connection.near));
     co_await settle();
     send_now(connection.far, "first ");
@@ -105,6 +107,7 @@ TEST_P(Streams, GiveEveryByteAndThenTheEndThatCameWithThem) {
 
 TASK_TEST(Streams, ReportAResetOnce) {
     Connection connection = co_await connect_pair();
+    co_await warm_up(connection);
     JoinHandle<Result<Chunk>> reader = spawn_local(connection.near.receive());
     co_await settle();
     reset(std::move(connection.far));
@@ -162,9 +165,10 @@ TASK_TEST(Streams, WhosePeerHasClosedFailWithoutSigpipe) {
 
 TASK_TEST(Streams, HoldBackAPeerThatSendsAndNeverReads) {
     Connection flood = unix_pair();
-    JoinHandle<> server = spawn_local(echo(std::move(flood.far)));
+    co_await warm_up(flood);
+    JoinHandle<> server = spawn_local(echo(std::move(flood.near)));
     const std::string too_much(8 << 20, 'x');
-    JoinHandle<Transfer> sender = spawn_local(flood.near.write_all(too_much));
+    JoinHandle<Transfer> sender = spawn_local(flood.far.write_all(too_much));
     for (int round = 0; round < 50; ++round) co_await settle();
 
     Connection other = unix_pair();

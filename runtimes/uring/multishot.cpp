@@ -16,7 +16,7 @@ void Uring::serve_reader(Slot& slot) {
     Operation& reader = *slot.reader;
     if (slot.multishot != Multishot::off) return;
     if (reader.kind != Kind::accept && reader.kind != Kind::receive) return submit(reader);
-    if (slot.gauge.is_bulk()) return poll(reader);
+    if (reader.kind == Kind::receive && slot.gauge.may_be_bulk()) return poll(reader);
     if (reader.kind == Kind::receive && buffers_.empty()) buffers_.grow();
     io_uring_sqe& entry = ring_.prepare();
     if (reader.kind == Kind::accept) {
