@@ -13,10 +13,9 @@ Watcher add_to_phase(const Loop& loop, Phase phase, Function callback, Calls cal
     return Watcher(std::move(registration));
 }
 
-Timer add_timer(const Loop& loop, const detail::Options& options, Duration delay, Function callback,
+Timer add_timer(const Loop& loop, const detail::Scheduler& scheduler, Duration delay, Function callback,
                 Calls calls) {
-    if (!options.time)
-        detail::throw_usage_error("timers are off in this runtime: see Builder::enable_time()");
+    scheduler.require_time();
     auto registration = Registration::add(loop, std::move(callback), calls);
     registration->call_after(delay);
     return Timer(std::move(registration));
@@ -69,12 +68,12 @@ void Loop::check_thread() const {
 }
 
 Timer Loop::timeout(Duration delay, Function callback) const {
-    return add_timer(*this, scheduler().options, delay, std::move(callback), Calls::once);
+    return add_timer(*this, scheduler(), delay, std::move(callback), Calls::once);
 }
 
 Timer Loop::interval(Duration period, Function callback) const {
     if (period <= Duration::zero()) detail::throw_usage_error("an interval needs a period above zero");
-    return add_timer(*this, scheduler().options, period, std::move(callback), Calls::repeatedly);
+    return add_timer(*this, scheduler(), period, std::move(callback), Calls::repeatedly);
 }
 
 Watcher Loop::idle(Function callback) const {

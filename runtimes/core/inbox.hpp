@@ -14,8 +14,7 @@ namespace unpark::detail {
 /// - Parking succeeds only on an empty stack, so a post that comes before the park is kept.
 /// - Only the post that replaces `parked` has to wake the owner. Posting to an owner that is awake is free.
 /// - That poster touches the owner after the owner may have woken by itself, so the owner counts the wakes
-/// that
-///   it is owed, and waits for them in close().
+///   that it is owed, and waits for them in close().
 template <class Node, class Atomics = RealAtomics>
 class Inbox {
 public:

@@ -24,6 +24,11 @@ public:
         return options.manual_clock ? manual_now.load(std::memory_order_relaxed) : Clock::now();
     }
 
+    /// Throws UsageError if it was built without timers.
+    void require_time() const {
+        if (!options.time) throw_usage_error("timers are off in this runtime: see Builder::enable_time()");
+    }
+
     /// The running task's home, or else the worker with the fewest sockets: the current one if none has
     /// fewer.
     [[nodiscard]] Worker& home_for_sockets(const TaskHeader& task) const;

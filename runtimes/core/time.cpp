@@ -11,9 +11,7 @@ Instant now() { return current.worker != nullptr ? current.worker->scheduler.now
 namespace detail {
 
 void require_time() {
-    if (current.worker != nullptr && !current.worker->scheduler.options.time) {
-        throw_usage_error("timers are off in this runtime: see Builder::enable_time()");
-    }
+    if (current.worker != nullptr) current.worker->scheduler.require_time();
 }
 
 bool Alarm::start(TaskHeader& task) {

@@ -1,6 +1,5 @@
 // select(2): two bitmaps, as long as the highest descriptor, are rebuilt and scanned on every wait.
-// The limit of 1,024 belongs to the C library's fd_set. The kernel takes longer bitmaps, so these are our
-// own.
+// The limit of 1,024 belongs to the C library's fd_set. The kernel takes longer bitmaps, such as these.
 
 #include <sys/select.h>
 
