@@ -22,8 +22,7 @@ void Branch::notify() { all_->count_off(*this); }
         child.pin(home);
         child.joiner = &branch;
         child.state.watch_from_the_start();
-        // In a race it runs even if it has lost already, so that it cancels and joins a task that it was
-        // given.
+        // In a race it runs even if it has lost, so that it cancels and joins a task that it was given.
         if (until_ == Until::one_ends) child.progress = TaskHeader::Progress::started;
     }
     parent_ = &task;

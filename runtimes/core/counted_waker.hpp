@@ -8,8 +8,7 @@
 
 namespace unpark::detail {
 
-/// The base of what a Waker of ours points to. `Target` has a wake(), and lives until the last copy is
-/// dropped.
+/// The base of what a Waker of ours points to. `Target` has a wake(), and lives as long as any copy.
 template <class Target>
 class CountedWaker : public Pooled {
 public:

@@ -7,8 +7,7 @@
 
 namespace unpark::detail {
 
-/// A worker's mail from other threads, and its park state, in one word. Any thread posts; the owner does the
-/// rest.
+/// A worker's mail and its park state, in one word. Any thread posts; the owner does the rest.
 ///
 /// - The word is a stack of nodes, or one of two marks: `parked`, and `closed`.
 /// - Parking succeeds only on an empty stack, so a post that comes before the park is kept.

@@ -4,8 +4,7 @@
 
 namespace unpark::detail {
 
-/// Spins after work, for a time that halves whenever it runs out, and is restored by a gap that it would
-/// bridge.
+/// Spins after work, for a time that halves when it runs out, and is restored by a gap that it would bridge.
 Pacer::Action Pacer::spin_or_park(Instant now, bool busy) {
     if (busy) {
         if (now - since_ < longest_spin) spin_ = longest_spin;

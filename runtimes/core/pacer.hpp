@@ -20,8 +20,7 @@ public:
     [[nodiscard]] bool is_active() const { return policy_ != WaitPolicy::balanced; }
     [[nodiscard]] Duration budget() const { return budget_; }
 
-    /// `now` is the real time; `busy` says that the last turn did something; `arrivals` counts completed
-    /// reads.
+    /// `now` is the real time; `busy` says that the last turn did something; `arrivals` counts reads.
     Action next(Instant now, bool busy, std::uint64_t arrivals) {
         last_ = policy_ == WaitPolicy::latency ? spin_or_park(now, busy) : nap_or_park(now, busy, arrivals);
         last_at_ = now;

@@ -29,8 +29,7 @@ public:
         if (!options.time) throw_usage_error("timers are off in this runtime: see Builder::enable_time()");
     }
 
-    /// The running task's home, or else the worker with the fewest sockets: the current one if none has
-    /// fewer.
+    /// The running task's home, or else the worker with the fewest sockets: in a tie, the current one.
     [[nodiscard]] Worker& home_for_sockets(const TaskHeader& task) const;
 
     /// Starts a thread for each worker, if the runtime has its own.

@@ -45,8 +45,7 @@ public:
         return nullptr;
     }
 
-    /// Moves the older half, rounded up, to the caller's own queue, which is empty and as large. Returns the
-    /// count.
+    /// Moves the older half, rounded up, to `own`, which is empty and as large. Returns the count.
     std::uint32_t steal_into(StealQueue& own) {
         const std::uint32_t own_tail = own.tail_.load(std::memory_order_relaxed);
         own.head_.load(std::memory_order_acquire);  // As in push().

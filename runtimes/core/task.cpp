@@ -118,8 +118,7 @@ void cancel(TaskHeader& task) {
         task.state.end_cancel();
         return here->interrupt_cancelled(task);
     }
-    // The task may be between workers. Each that reads the notice will see the request if the task comes
-    // later.
+    // The task may be between workers. One that has read the notice sees the request when the task comes.
     for (const auto& worker : workers) {
         if (is_here && worker.get() != here) continue;
         auto* notice = new CancelNotice(task);

@@ -82,8 +82,7 @@ public:
     void wake(TaskHeader& task);
     /// The same for a task that waited for a child. It goes on before its own siblings start.
     void wake_joiner(TaskHeader& task);
-    /// The same from Driver::dispatch(). A task that is pinned here runs at once, while its data is in the
-    /// cache.
+    /// The same from Driver::dispatch(). A task that is pinned here runs at once, while its data is cached.
     void wake_from_io(TaskHeader& task);
     /// Suspends the running task, and has `arrive` called with it on another worker.
     void depart(TaskHeader& task, Worker& destination, void (*arrive)(Message&, Worker&));

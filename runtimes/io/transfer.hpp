@@ -1,8 +1,7 @@
 #pragma once
 
 // The calls of Operation::attempt() that every request on a connection makes. They are inline for the
-// reactor's sake: a system call empties the processor's return predictor, so each frame above one costs a
-// miss.
+// reactor, which has to make them without a frame in between: see enter_kernel().
 
 #include <sys/socket.h>
 #include <sys/syscall.h>

@@ -155,8 +155,7 @@ private:
         failed_.push_back(*std::exchange(waiter, nullptr));
     }
 
-    /// The registration goes first, and at once: it would outlive the close if the descriptor has a
-    /// duplicate.
+    /// The registration goes at once: it would outlive the close if the descriptor has a duplicate.
     [[gnu::noinline]] bool close(Operation& operation) {
         Slot& slot = slots_[operation.descriptor];
         for (Operation*& waiter : slot.waiters) fail(waiter, -ECANCELED);

@@ -66,8 +66,7 @@ Task<> send_and_end(Stream& stream, std::string_view bytes);
 Task<> echo(Stream stream);
 /// Behind the runtime's back, so that the loop does not turn.
 void send_now(const Socket& socket, std::string_view bytes);
-/// Passes one byte from `far` to `near`. `uring` polls for a first receive, and uses multishot from the
-/// second.
+/// Passes one byte from `far` to `near`. `uring` uses multishot only from the second receive on.
 Task<> warm_up(Connection& connection);
 /// Closes with a reset.
 void reset(Stream stream);

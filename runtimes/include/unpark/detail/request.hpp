@@ -30,8 +30,7 @@ public:
     /// For the task, once the request has failed.
     [[nodiscard]] Error error() const;
 
-    /// Then `size` is what is left, `offset` what is written, and for a message `extra` the end of its
-    /// pieces.
+    /// Then `size` is what is left, `offset` what is written, and `extra` the end of a message's pieces.
     bool writes_everything = false;
 
 private:
