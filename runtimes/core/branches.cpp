@@ -7,6 +7,7 @@ namespace unpark::detail {
 Branch::~Branch() {
     if (task_ == nullptr) return;
     if (all_ == nullptr) discard(*task_);
+    if (drop_value_ != nullptr) drop_value_(*task_);
     release(*task_);
 }
 

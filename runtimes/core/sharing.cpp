@@ -23,11 +23,11 @@ TaskHeader* Worker::next_shared_task() {
 }
 
 /// A nested task is offered only to an idle worker, and only along with its siblings or for lack of
-/// shallower ones. Otherwise a tree would run breadth first until a thief came.
+/// shallower nested ones. Otherwise a tree would run breadth first until a thief came.
 inline bool Worker::stays_private(const TaskHeader& task) const {
     if (task.depth == 0) return false;
     const std::uint32_t idle = thief.idle_workers();
-    return idle == 0 || (task.depth > offered_depth_ && offered.size() >= idle);
+    return idle == 0 || (offered_depth_ != 0 && task.depth > offered_depth_ && offered.size() >= idle);
 }
 
 void Worker::place(TaskHeader& task) {

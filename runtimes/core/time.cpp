@@ -16,8 +16,8 @@ void require_time() {
 
 bool Alarm::start(TaskHeader& task) {
     task_ = &task;
+    current.worker->timers.arm(*this, deadline_);  // Before a timeout's, so that it wins a tie.
     park_timed(task, *this);
-    current.worker->timers.arm(*this, deadline_);
     return false;
 }
 

@@ -75,6 +75,7 @@ void Descriptor::start_queued_writes() {
     while (!writing_ && last_queued_ != nullptr) {
         auto& oldest = static_cast<Request&>(*last_queued_->next);
         withdraw(oldest);
+        oldest.next = nullptr;
         writing_ = !(number() < 0 ? oldest.fail(ECANCELED) : oldest.submit());
         if (!writing_) current.worker->wake(*oldest.task_);
     }

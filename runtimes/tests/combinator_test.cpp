@@ -98,6 +98,34 @@ TASK_TEST(Combinators, AWaitLosesARaceWithoutAThrow) {
     co_await expect_quiet_loss(none.acquire());
 }
 
+Task<> unlock_and_throw(Mutex::Guard guard) {
+    guard.release();
+    throw std::runtime_error("on purpose");
+    co_return;
+}
+
+Task<> lock_and_listen(Mutex& mutex, Notify& notify) {
+    co_await thrown_by(when_all(mutex.lock(), notify.wait()));
+    EXPECT_TRUE(mutex.try_lock());
+}
+
+/// Each time, a branch has the lock when its cancel is sent, and ends before that is delivered.
+TASK_TEST(Combinators, ThatThrowHaveDestroyedEveryValue) {
+    Mutex mutex;
+    Task<> thrower = unlock_and_throw(mutex.try_lock().value());
+    const std::string thrown = co_await thrown_by(when_all(mutex.lock(), std::move(thrower)));
+    EXPECT_EQ(thrown, "on purpose");
+
+    Mutex::Guard guard = mutex.try_lock().value();
+    Notify notify;
+    JoinHandle<> both = spawn_local(lock_and_listen(mutex, notify));
+    co_await settle();
+    guard.release();
+    notify.notify_one();
+    both.cancel();
+    co_await both;
+}
+
 TASK_TEST(Combinators, ThatStartAfterACancelRunNoBranch) {
     std::atomic<int> started = 0;
     const auto too_late = [&]() -> Task<> {

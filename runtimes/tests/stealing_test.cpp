@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <thread>
 
-#include "runtimes/core/steal_queue.hpp"
+#include "runtimes/core/scheduler.hpp"
 #include "runtimes/tests/helpers.hpp"
 
 namespace unpark::testing {
@@ -53,6 +53,29 @@ TASK_TEST(Stealing, RescuesATaskWhoseSpawnerThenBlocksTheWorker) {
     parker.park();
     const std::size_t thief = co_await child;
     EXPECT_NE(thief, blocked);
+}
+
+/// Spawned in its spawner's first run, the child is nested, and the woken task is on offer before it.
+Task<> wake_spawn_and_block(Notify& notify) {
+    Parker parker;
+    const auto unpark = [&]() -> Task<> {
+        parker.unpark();
+        co_return;
+    };
+    notify.notify_one();
+    JoinHandle<> child = spawn(unpark());
+    EXPECT_TRUE(parker.park_until(Clock::now() + 20s));
+    co_await child;
+}
+
+TASK_TEST(Stealing, RescuesANestedTaskBehindAWokenOne) {
+    Notify notify;
+    JoinHandle<> woken = spawn(notify.wait());
+    co_await spawn_local(settle());
+    const auto& workers = detail::current.worker->scheduler.workers;
+    while (!workers[1 - worker_index()]->thief.is_idle()) co_await sleep(1ms);
+    co_await spawn_local(wake_spawn_and_block(notify));
+    co_await woken;
 }
 
 TASK_TEST(Stealing, LeavesLocalTasksWhereTheyAre) {

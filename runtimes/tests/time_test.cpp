@@ -124,6 +124,12 @@ Task<int> survive_an_inner_timeout() {
     co_return inner.error().value();
 }
 
+TASK_TEST(Timeouts, LoseATieWithTheirSleep) {
+    const Instant deadline = now() + 2ms;
+    const Result<> result = co_await timeout_at(deadline, sleep_until(deadline));
+    EXPECT_TRUE(result);
+}
+
 TASK_TEST(Timeouts, Nest) {
     const Result<int> inner_first = co_await timeout(1h, survive_an_inner_timeout());
     EXPECT_EQ(inner_first.value(), ETIMEDOUT);

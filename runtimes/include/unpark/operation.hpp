@@ -16,6 +16,7 @@ enum class DescriptorKind : std::uint8_t {
 };
 
 /// One request to the kernel, in the shape of a completion. Its owner keeps it alive until it completes.
+/// A Driver ignores the fields that its kind does not name.
 struct Operation {
     enum class Kind : std::uint8_t {
         // The reading side of a descriptor.

@@ -23,6 +23,8 @@ public:
     template <class T>
     void adopt(Task<T>& work) {
         task_ = new Spawned<T>(work);
+        if constexpr (!std::is_void_v<T>)
+            drop_value_ = [](TaskHeader& task) { static_cast<Spawned<T>&>(task).outcome.value.reset(); };
     }
 
     /// Once it has ended: its value, or none if it was cancelled. `T` is what it adopted.
@@ -40,6 +42,8 @@ private:
     void notify() override;
 
     TaskHeader* task_ = nullptr;
+    /// A cancel that is still in the mail keeps the header, but the value must not outlive the combinator.
+    void (*drop_value_)(TaskHeader&) = nullptr;
     Branches* all_ = nullptr;  ///< Set when it is launched.
 };
 
