@@ -17,6 +17,8 @@ if(PROJECT_IS_TOP_LEVEL)
     endif()
     string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    # So that an installed program finds libraries that are outside the system's folders.
+    set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

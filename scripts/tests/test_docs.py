@@ -34,7 +34,9 @@ def test_a_command_runs(command, tmp_path):
 def test_the_code_compiles(page):
     code = "".join(blocks(ROOT / page, "cpp"))
     assert code
+    dependencies = set(re.findall(r"-isystem (\S+)", (BUILD / "compile_commands.json").read_text()))
     subprocess.run([cached("CMAKE_CXX_COMPILER"), "-std=c++20", "-fsyntax-only", "-Wall", "-Werror",
+                    *(f"-isystem{folder}" for folder in dependencies),
                     f"-I{ROOT}/runtimes/include", "-xc++", "-"], input=code, text=True, check=True)
 
 

@@ -92,6 +92,8 @@ def test_the_installed_program_runs_the_quick_suite_and_plots_it_with_the_checko
 def test_the_debian_package_holds_the_installation_and_names_what_it_needs(prefix, tmp_path):
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("dpkg-dev is not installed")
+    if not cached("Boost_DIR").startswith("/usr/lib/"):
+        pytest.skip("this build's libraries are not Debian's")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("unpark_*.deb")
     needs = run("dpkg-deb", "--field", package, "Depends")
@@ -142,7 +144,7 @@ def test_an_outside_project_fetches_the_library_with_neither_liburing_nor_the_ha
     configured, greeting = build_hello(
         tmp_path, "FetchContent", f"-DUNPARK_URL={repository.as_uri()}",
         *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON" for package in HARNESS_PACKAGES),
-        PKG_CONFIG_LIBDIR=str(tmp_path / "nothing"), PKG_CONFIG_PATH="", **plain_git)
+        PKG_CONFIG_LIBDIR=str(tmp_path / "nothing"), PKG_CONFIG_PATH="", CMAKE_PREFIX_PATH="", **plain_git)
     assert "without the uring back end" in configured
     assert re.fullmatch("no uring: .*without liburing.*\nhello from epoll\nhello from asio\n", greeting)
 
