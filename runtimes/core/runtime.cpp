@@ -18,8 +18,7 @@ void send(Worker& worker, detail::TaskHeader& task) {
     const detail::Scheduler& scheduler = worker.scheduler;
     task.anchor.store(&worker, std::memory_order_relaxed);
     task.generation = 0;
-    if (current.worker != nullptr && &current.worker->scheduler == &scheduler)
-        return detail::launch(task);
+    if (current.worker != nullptr && &current.worker->scheduler == &scheduler) return detail::launch(task);
     if (scheduler.is_shutting_down() || !worker.send(task)) refuse(task, "the runtime has been shut down");
 }
 

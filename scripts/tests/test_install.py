@@ -125,9 +125,11 @@ def test_an_outside_driver_gets_the_conformance_suite_without_what_only_our_test
     (tmp_path / "unpark").symlink_to(ROOT)
     (tmp_path / "my_driver.cpp").touch()
     configure(tmp_path, "unpark_conformance", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON",
+              "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
               environment=os.environ | {"PKG_CONFIG_LIBDIR": str(tmp_path / "nothing"), "PKG_CONFIG_PATH": ""})
-    targets = run("cmake", "--build", tmp_path / "build", "--target", "help")
-    assert "my_driver_tests" in targets and "runtime_tests" not in targets
+    commands = (tmp_path / "build/compile_commands.json").read_text()
+    assert "my_driver.cpp" in commands and "stream_test.cpp" in commands
+    assert "built_in_backends.cpp" not in commands
 
 
 def test_an_outside_project_fetches_the_library_with_neither_liburing_nor_the_harness_dependencies(tmp_path):
