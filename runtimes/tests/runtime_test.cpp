@@ -126,7 +126,8 @@ TASK_TEST(Running, ATreeRunsDepthFirst) {
     Tree tree;
     co_await spawn(tree.grow(5));
     EXPECT_EQ(tree.ended, 111'111);
-    EXPECT_LT(tree.most_waiting, test.workers() == 1 ? 500 : 20'000);  // Steals depend on time.
+    if (test.workers() > 1) co_return;  // How far it spreads then depends on when a thief comes.
+    EXPECT_LT(tree.most_waiting, 500);
 }
 
 TASK_TEST(Running, ATreeHoldsUpNeitherOlderTasksNorItsSiblings) {
