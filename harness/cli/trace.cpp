@@ -7,6 +7,7 @@
 
 #include "harness/cli/command.hpp"
 #include "harness/load/generator.hpp"
+#include "harness/plan/checks.hpp"
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/plan.hpp"
 #include "harness/plan/text.hpp"
@@ -44,15 +45,6 @@ void record_in_process(const Job& job) {
     job.params.recorder->stop();
 }
 
-void require_driver(const std::string& name) {
-    std::vector<std::string> drivers;
-    for (const Backend& backend : backends()) {
-        if (backend.kind == Backend::Kind::driver) drivers.push_back(backend.name);
-    }
-    if (std::ranges::count(drivers, name) > 0) return;
-    throw InputError("'{}' cannot be traced; choose from {}", name, join(drivers));
-}
-
 std::string describe(const unpark::Recorder::Summary& summary) {
     std::string text = "Wakeups by cause\n";
     for (const auto& [cause, count] : summary.wakes) text += fmt::format("  {:16}{:>10}\n", cause, count);
@@ -74,7 +66,7 @@ int trace(const Arguments& arguments) {
     const Case& one = group.cases.front();
     const auto path = arguments.value("out");
     if (!path) throw InputError("trace needs --out FILE");
-    require_driver(one.backend);
+    require_traceable(one.backend);
     if (one.skip) throw std::runtime_error(fmt::format("{} cannot run this: {}", one.backend, *one.skip));
     const OutputFile output(*path, arguments.has("force"), expected_file_bytes);
 

@@ -9,6 +9,7 @@
 #include "harness/plan/input_error.hpp"
 #include "harness/plan/limits.hpp"
 #include "harness/plan/text.hpp"
+#include "harness/servers/backend.hpp"
 
 namespace harness {
 namespace {
@@ -41,6 +42,18 @@ void check_datagrams(const Workload& workload, const Params& params) {
                              limits::datagram_bytes);
         }
     }
+}
+
+/// Refuses a name that no entry of that kind has, and lists those that do.
+template <class Entry>
+void require_kind(std::span<const Entry> entries, typename Entry::Kind kind, const std::string& name,
+                  std::string_view refusal) {
+    std::vector<std::string> choices;
+    for (const Entry& entry : entries) {
+        if (entry.kind == kind) choices.push_back(entry.name);
+    }
+    if (std::ranges::count(choices, name) > 0) return;
+    throw InputError("'{}' {}; choose from {}", name, refusal, join(choices));
 }
 
 }  // namespace
@@ -80,12 +93,11 @@ void check_machine(const Plan& plan) {
 }
 
 void require_network(const std::string& workload) {
-    std::vector<std::string> choices;
-    for (const Workload& known : workloads()) {
-        if (known.kind == Workload::Kind::network) choices.push_back(known.name);
-    }
-    if (std::ranges::count(choices, workload) > 0) return;
-    throw InputError("'{}' is not a network workload; choose from {}", workload, join(choices));
+    require_kind(workloads(), Workload::Kind::network, workload, "is not a network workload");
+}
+
+void require_traceable(const std::string& backend) {
+    require_kind(backends(), Backend::Kind::driver, backend, "cannot be traced");
 }
 
 bool applies(const Option& option, const Workload& workload) {

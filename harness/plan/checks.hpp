@@ -17,6 +17,9 @@ void check_machine(const Plan& plan);
 /// Refuses anything but the name of a network workload.
 void require_network(const std::string& workload);
 
+/// Refuses a back end that is not one of the runtime's own, which alone have a recorder.
+void require_traceable(const std::string& backend);
+
 /// Whether the option means anything to the workload.
 bool applies(const Option& option, const Workload& workload);
 
