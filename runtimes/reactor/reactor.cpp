@@ -50,8 +50,7 @@ public:
             return false;
         }
         if (!(operation.is_reading() && slot.drained) && attempt(slot, operation)) return true;
-        slot.waiter(direction(operation)) = &operation;
-        if ((slot.watched & direction(operation)) == 0) queue_change(operation.descriptor);
+        await_event(slot, operation);
         return false;
     }
 
@@ -118,6 +117,11 @@ private:
         return has_ended;
     }
 
+    void await_event(Slot& slot, Operation& operation) {
+        slot.waiter(direction(operation)) = &operation;
+        if ((slot.watched & direction(operation)) == 0) queue_change(operation.descriptor);
+    }
+
     /// An event may be stale: the descriptor may have been closed, and its number reused, earlier in the
     /// batch. The attempt then finds nothing, and the operation goes on waiting.
     [[gnu::always_inline]] std::size_t serve(int descriptor, Interest side) {
@@ -141,7 +145,7 @@ private:
         Slot& slot = slots_[reply.descriptor];
         if (slot.waiter(writable) != &reply) return 0;  // It was cancelled.
         if (!attempt_inline(reply)) {
-            if ((slot.watched & writable) == 0) queue_change(reply.descriptor);
+            await_event(slot, reply);
             return 0;
         }
         slot.waiter(writable) = nullptr;
