@@ -49,7 +49,6 @@ struct Plan {
 
     /// Totals over all groups.
     [[nodiscard]] std::size_t cases() const;
-    /// Of each case.
     [[nodiscard]] std::size_t rounds() const;
 };
 
