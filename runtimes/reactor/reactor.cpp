@@ -50,7 +50,8 @@ public:
             return false;
         }
         if (!(operation.is_reading() && slot.drained) && attempt(slot, operation)) return true;
-        await_event(slot, operation);
+        slot.waiter(direction(operation)) = &operation;
+        if ((slot.watched & direction(operation)) == 0) queue_change(operation.descriptor);
         return false;
     }
 
@@ -117,11 +118,6 @@ private:
         return has_ended;
     }
 
-    void await_event(Slot& slot, Operation& operation) {
-        slot.waiter(direction(operation)) = &operation;
-        if ((slot.watched & direction(operation)) == 0) queue_change(operation.descriptor);
-    }
-
     /// An event may be stale: the descriptor may have been closed, and its number reused, earlier in the
     /// batch. The attempt then finds nothing, and the operation goes on waiting.
     [[gnu::always_inline]] std::size_t serve(int descriptor, Interest side) {
@@ -145,7 +141,7 @@ private:
         Slot& slot = slots_[reply.descriptor];
         if (slot.waiter(writable) != &reply) return 0;  // It was cancelled.
         if (!attempt_inline(reply)) {
-            await_event(slot, reply);
+            if ((slot.watched & writable) == 0) queue_change(reply.descriptor);
             return 0;
         }
         slot.waiter(writable) = nullptr;
